@@ -1,0 +1,33 @@
+"""What a checkpoint says about itself."""
+
+from typing import NamedTuple
+
+from pydantic import Field
+
+from pansr_core.classes import Category
+from pansr_core.model.pansr.config import PanSRConfig
+from pansr_core.model.pansr.network import PanSR
+from pansr_core.settings import Settings
+
+SHORT_SIDE_RANGE = (64, 2160)
+
+
+class ModelCard(Settings):
+    name: str
+    network: PanSRConfig
+    classes: tuple[Category, ...] = Field(min_length=1)  # class k has logit k + 1
+    short_side: int = Field(ge=SHORT_SIDE_RANGE[0], le=SHORT_SIDE_RANGE[1])
+    min_confidence: float = Field(0.0, ge=0, le=1)
+    training_data: str = ""
+    accuracy: dict[str, float] = {}
+    accuracy_source: str = ""  # measured by whom, on what
+
+    def summary(self) -> str:
+        figures = ", ".join(f"{name} {value:.1f}" for name, value in self.accuracy.items())
+        accuracy = f"{figures}; {self.accuracy_source}" if figures else "accuracy not measured"
+        return f"{self.name} ({accuracy})"
+
+
+class Checkpoint(NamedTuple):
+    card: ModelCard
+    network: PanSR

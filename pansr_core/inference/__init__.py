@@ -1,0 +1,1 @@
+"""From a picture to its segmentation: resize, network, merge."""

@@ -1,0 +1,1 @@
+"""Each operation is defined once in plain torch; its tuned versions stand beside it."""

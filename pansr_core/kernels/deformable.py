@@ -1,0 +1,106 @@
+"""Deformable sampling: each query reads a few bilinear points from every level of a pyramid."""
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor
+
+from pansr_core.kernels.dispatch import triton_runs, tuned
+from pansr_core.kernels.levels import LevelSizes, cell_counts, level_table
+
+# Points per block, so that a block's indices and weights stay in the cache.
+_CPU_BLOCK_POINTS = 131_072
+
+
+def deformable_sample(
+    values: Tensor, sizes: LevelSizes, references: Tensor, offsets: Tensor, logits: Tensor
+) -> Tensor:
+    """The weighted sum of bilinear samples, with zeros outside the maps.
+
+    values      [B, cells, head, channel]
+    references  [B, Q, 2] points or [B, Q, 4] boxes (cx, cy, w, h), as float32 fractions
+    offsets     [B, Q, head, level, point, xy]: cells from a point, or box size / (2 * points)
+    logits      [B, Q, head, level * point], before the softmax
+    returns     [B, Q, head * channel]
+    """
+    if tuned() and triton_runs(values):
+        from pansr_core.kernels.deformable_triton import sample_triton
+
+        return sample_triton(values, sizes, references, offsets, logits)
+    sample = _sample_cpu if tuned() and values.is_cpu else _sample_plain
+    return sample(values, sizes, references, offsets, logits)
+
+
+def locations(sizes: LevelSizes, references: Tensor, offsets: Tensor) -> Tensor:
+    """Where each point lies, as fractions of the picture: [B, Q, head, level, point, xy]."""
+    references = references[:, :, None, None, None]
+    if references.shape[-1] == 2:
+        return references + offsets.float() / level_table(sizes, offsets.device)[:, None, :2]
+    return references[..., :2] + offsets.float() * (references[..., 2:] / (2 * offsets.shape[-2]))
+
+
+def _sample_plain(
+    values: Tensor, sizes: LevelSizes, references: Tensor, offsets: Tensor, logits: Tensor
+) -> Tensor:
+    batch, queries, heads, levels, points, _ = offsets.shape
+    grids = (2 * locations(sizes, references, offsets) - 1).transpose(1, 2).flatten(0, 1)
+    weights = logits.float().softmax(-1).transpose(1, 2).reshape(-1, 1, queries, levels, points)
+    maps = values.float().permute(0, 2, 3, 1).flatten(0, 1).split(cell_counts(sizes), dim=2)
+    per_level = []
+    for level, size in enumerate(sizes):
+        level_map = maps[level].unflatten(2, size)
+        samples = F.grid_sample(level_map, grids[:, :, level], align_corners=False)
+        per_level.append((samples * weights[:, :, :, level]).sum(-1))
+    total = sum(per_level[1:], per_level[0])
+    return total.reshape(batch, -1, queries).transpose(1, 2).to(values.dtype)
+
+
+def _sample_cpu(
+    values: Tensor, sizes: LevelSizes, references: Tensor, offsets: Tensor, logits: Tensor
+) -> Tensor:
+    """One `embedding_bag` sums a head's four corners of all points without storing the samples."""
+    batch, _, heads, levels, points, _ = offsets.shape
+    cells, channels = values.shape[1], values.shape[3]
+    rows = values.float().reshape(-1, channels)
+    # Everything below is flat over (head, level, point): long inner loops are what vectorises.
+    table = level_table(sizes, values.device).repeat_interleave(points, 0).repeat(heads, 1)
+    width, height, first_cell = table.T.contiguous()
+    head = torch.arange(heads, dtype=torch.int32).repeat_interleave(levels * points)
+    image = torch.arange(batch, dtype=torch.int32)[:, None, None]
+    first_row = (image * cells + first_cell) * heads + head
+
+    block = max(1, _CPU_BLOCK_POINTS // (batch * heads * levels * points))
+    results = []
+    for reference, offset, logit in zip(
+        references.split(block, 1), offsets.split(block, 1), logits.split(block, 1), strict=True
+    ):
+        x, y = (
+            offset[..., axis].flatten(2).float() * _cells_per_offset(reference, axis, size, points)
+            + (reference[..., axis, None] * size - 0.5)
+            for axis, size in enumerate((width, height))
+        )
+        attention = logit.float().softmax(-1).flatten(2)
+        columns = [(index * heads, share * attention) for index, share in _neighbours(x, width)]
+        lines = [(index * (width * heads) + first_row, s) for index, s in _neighbours(y, height)]
+        shape = (-1, levels * points)
+        indices = torch.cat([(r + c).view(shape) for r, _ in lines for c, _ in columns], dim=1)
+        weights = torch.cat([(r * c).view(shape) for _, r in lines for _, c in columns], dim=1)
+        sums = F.embedding_bag(indices, rows, per_sample_weights=weights, mode="sum")
+        results.append(sums.view(batch, -1, heads * channels))
+    return torch.cat(results, dim=1).to(values.dtype)
+
+
+def _cells_per_offset(references: Tensor, axis: int, size: Tensor, points: int) -> Tensor | float:
+    is_box = references.shape[-1] == 4
+    return references[..., 2 + axis, None] * (size / (2 * points)) if is_box else 1.0
+
+
+def _neighbours(position: Tensor, size: Tensor) -> list[tuple[Tensor, Tensor]]:
+    """The two cells around each position, as (index, share). A cell outside has no share."""
+    last = (size - 1).float()
+    before = position.detach().floor().nan_to_num_()
+    fraction = position - before
+    result = []
+    for cell, share in ((before, 1 - fraction), (before + 1, fraction)):
+        inside = torch.minimum(cell, last).clamp_min_(0)
+        result.append((inside.int(), share * inside.sub(cell).abs_().clamp_max_(1).neg_().add_(1)))
+    return result

@@ -1,0 +1,39 @@
+"""Which proposal each cell's vote joins."""
+
+import torch
+from torch import Tensor
+
+from pansr_core.kernels.dispatch import triton_runs, tuned
+from pansr_core.kernels.levels import LevelSizes, cell_counts, cell_table
+
+RADIUS = 0.02
+
+
+def nearest_centre(votes: Tensor, sizes: LevelSizes, centres: Tensor, levels: Tensor) -> Tensor:
+    """The index of the nearest centre on each vote's level, or K where the vote joins none.
+
+    A vote joins none if that centre is RADIUS or more away, or no nearer than the point (0, 0).
+
+    votes [B, cells, xy]; centres [B, K, xy]; levels [B, K], negative for an unused centre.
+    """
+    limits = votes.square().sum(-1).clamp_max(RADIUS**2)
+    if tuned() and triton_runs(votes):
+        from pansr_core.kernels.voting_triton import nearest_centre_triton
+
+        vote_levels = cell_table(sizes, votes.device)[2]
+        return nearest_centre_triton(votes, vote_levels, limits, centres, levels)
+
+    count = centres.shape[1]
+    distances, indices = [], []
+    for level, level_votes in enumerate(votes.split(cell_counts(sizes), dim=1)):
+        on_level = levels == level
+        candidates = torch.where(on_level[..., None], centres, 1e9)
+        numbers = torch.arange(count, device=votes.device)
+        if tuned() and votes.is_cpu:  # free to look at the data: leave out other levels' centres
+            numbers = numbers[on_level.any(0) | (numbers == 0)]
+            candidates = candidates[:, numbers]
+        dx, dy = (level_votes[:, :, None, axis] - candidates[:, None, :, axis] for axis in (0, 1))
+        distance, index = (dx * dx + dy * dy).min(-1)
+        distances.append(distance)
+        indices.append(numbers[index])
+    return torch.where(torch.cat(distances, 1) < limits, torch.cat(indices, 1), count)

@@ -1,0 +1,47 @@
+"""Small parts that the encoder, the proposals and the decoder share."""
+
+import math
+from itertools import pairwise
+
+import torch
+from torch import Tensor, nn
+
+from pansr_core.kernels.convolution import convolve
+from pansr_core.kernels.dispatch import constant
+from pansr_core.kernels.linear import perceptron
+from pansr_core.kernels.norms import group_norm
+
+
+class Perceptron(nn.Module):
+    def __init__(self, *widths: int) -> None:
+        super().__init__()
+        self.layers = nn.ModuleList(nn.Linear(*pair) for pair in pairwise(widths))
+
+    def forward(self, inputs: Tensor) -> Tensor:
+        return perceptron(inputs, list(self.layers))  # type: ignore[arg-type]
+
+
+class ConvNorm(nn.Module):
+    """Convolution, group norm and optionally ReLU."""
+
+    def __init__(self, conv: nn.Conv2d, groups: int, relu: bool = False) -> None:
+        super().__init__()
+        self.conv = conv
+        self.norm = nn.GroupNorm(groups, conv.out_channels)
+        self.relu = relu
+
+    def forward(self, maps: Tensor) -> Tensor:
+        return group_norm(convolve(maps, self.conv), self.norm, self.relu)
+
+
+@constant
+def _waves(length: int, device: torch.device) -> tuple[Tensor, Tensor]:
+    entry = torch.arange(length, device=device)
+    frequency = 2 * math.pi / 10000 ** (2 * (entry // 2) / length)
+    return frequency, entry % 2 * (math.pi / 2)
+
+
+def sine_codes(fractions: Tensor, length: int) -> Tensor:
+    """[...] -> [..., length]: sines and cosines in turn, of falling frequency."""
+    frequency, phase = _waves(length, fractions.device)
+    return torch.addcmul(phase, fractions[..., None], frequency).sin()

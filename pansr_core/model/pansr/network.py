@@ -1,0 +1,98 @@
+"""The whole network, up to the panoptic merge: fixed shapes, no host synchronisation."""
+
+import math
+from typing import NamedTuple
+
+import torch
+from torch import Tensor, nn
+
+from pansr_core.kernels.levels import LevelSizes, flatten_levels, split_levels
+from pansr_core.model.backbones import build_backbone
+from pansr_core.model.pansr.config import PanSRConfig
+from pansr_core.model.pansr.decoder import Decoder, Queries, box_logits
+from pansr_core.model.pansr.encoder import Encoder, MaskFeatures
+from pansr_core.model.pansr.layers import Perceptron
+from pansr_core.model.pansr.proposals import ObjectCentricProposals, ProposalMaps, Proposals
+
+_UNUSED_SLOT_LOGIT = -1e4
+
+
+class Encoding(NamedTuple):
+    """Everything that is computed before the decoder."""
+
+    memory: Tensor  # [B, cells, D]
+    sizes: LevelSizes
+    mask_features: Tensor  # [B, D, H/4, W/4]
+    proposal_features: Tensor  # [B, proposal cells, D]
+    proposal_maps: ProposalMaps
+    proposals: Proposals
+
+
+class Prediction(NamedTuple):
+    """Stuff queries first, then the proposals. A mask is its embedding times the features."""
+
+    class_logits: Tensor  # [B, Q, 1 + classes], float32; an unused slot scores no class
+    boxes: Tensor  # [B, Q, (cx, cy, w, h)] as float32 fractions of the padded input
+    mask_embeddings: Tensor  # [B, Q, D]
+    mask_features: Tensor  # [B, D, H/4, W/4]
+    checksum: Tensor  # not finite if any result was not, the proposal maps included
+
+
+class PanSR(nn.Module):
+    def __init__(self, config: PanSRConfig, classes: int, pretrained: bool = False) -> None:
+        super().__init__()
+        self.config = config
+        width = config.width
+        self.backbone, channels = build_backbone(config.backbone, pretrained)
+        self.encoder = Encoder(config, channels)
+        self.mask_features = MaskFeatures(config, channels[0])
+        # Stands in for the pyramid's stride 4 where the encoder has no such level.
+        self.stride_4 = nn.Conv2d(width, width, 1) if config.encoder_stride > 4 else None
+        self.proposals = ObjectCentricProposals(config)
+        self.thing_content = nn.Sequential(nn.Linear(width, width), nn.LayerNorm(width))
+        self.stuff_content = nn.Embedding(config.stuff_queries, width)
+        self.stuff_boxes = nn.Embedding(config.stuff_queries, 4)
+        self.decoder = Decoder(config)
+        self.class_head = nn.Linear(width, 1 + classes)
+        self.mask_head = Perceptron(width, width, width, width)
+        nn.init.constant_(self.class_head.bias, -math.log(99))
+
+    def forward(self, images: Tensor) -> Prediction:
+        """`images` [B, 3, H, W] come from `normalise_and_pad`."""
+        encoding = self.encode(images)
+        queries, used = self.queries(encoding.proposals)
+        states = self.decoder(queries, used[:, None], encoding.memory, encoding.sizes)
+        content, boxes = self.decoder.output(states[-1])
+        class_logits, mask_embeddings = self.heads(content)
+        results = (class_logits, boxes, mask_embeddings, encoding.mask_features)
+        sums = [t.sum(dtype=torch.float32) for t in (*results, *encoding.proposal_maps[:3])]
+        class_logits = torch.where(used[..., None], class_logits, _UNUSED_SLOT_LOGIT)
+        return Prediction(class_logits, *results[1:], torch.stack(sums).sum())
+
+    def encode(self, images: Tensor) -> Encoding:
+        features = self.backbone(images)
+        memory, sizes = self.encoder(features)
+        levels = split_levels(memory, sizes)
+        mask_features = self.mask_features(features[0], levels[0])
+        del features
+        if self.stride_4 is not None:
+            levels = [self.stride_4(mask_features), *levels]
+        maps = self.proposals(levels)
+        cells = memory if self.stride_4 is None else flatten_levels(levels)
+        proposals = self.proposals.select(maps, cells)
+        return Encoding(memory, sizes, mask_features, cells, maps, proposals)
+
+    def queries(self, proposals: Proposals) -> tuple[Queries, Tensor]:
+        """The decoder's input, and which of its slots [B, Q] are used."""
+        batch = len(proposals.boxes)
+        stuff_boxes = self.stuff_boxes.weight.float().expand(batch, -1, -1)
+        boxes = torch.cat([stuff_boxes, box_logits(proposals.boxes)], dim=1).sigmoid()
+        stuff = self.stuff_content.weight.expand(batch, -1, -1)
+        content = torch.cat([stuff, self.thing_content(proposals.content)], dim=1)
+        used = nn.functional.pad(proposals.levels, (self.config.stuff_queries, 0)) >= 0
+        return Queries(content, boxes), used
+
+    def heads(self, content: Tensor) -> tuple[Tensor, Tensor]:
+        """Class logits and mask embeddings. The weights expect a layer's output normed twice."""
+        content = self.decoder.norm(content)
+        return self.class_head(content).float(), self.mask_head(content)

@@ -1,0 +1,111 @@
+"""Object-centric proposals: peaks of a centre map, each pooling the cells that vote for it."""
+
+import math
+from typing import NamedTuple
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor, nn
+
+from pansr_core.kernels.levels import (
+    LevelSizes,
+    cell_table,
+    flatten_levels,
+    sizes_of,
+    split_levels,
+)
+from pansr_core.kernels.voting import nearest_centre
+from pansr_core.model.pansr.config import PanSRConfig
+from pansr_core.model.pansr.layers import ConvNorm
+
+_LEAST_PEAK = 0.1
+
+
+class ProposalMaps(NamedTuple):
+    """What the heads say of each cell, flat over the levels from fine to coarse, in float32."""
+
+    centre_logits: Tensor  # [B, cells]
+    objectness_logits: Tensor  # [B, cells]
+    regression: Tensor  # [B, cells, (dx, dy, w, h)] in the level's cells
+    sizes: LevelSizes
+
+
+class Proposals(NamedTuple):
+    """A fixed number of slots, best first. Unused slots have level -1."""
+
+    content: Tensor  # [B, K, D]
+    boxes: Tensor  # [B, K, (cx, cy, w, h)] as fractions of the padded input
+    scores: Tensor  # [B, K]
+    levels: Tensor  # [B, K]
+
+
+def _tower(config: PanSRConfig, outputs: int, bias: float = 0) -> nn.Sequential:
+    widths = [config.width] + [config.tower_width] * config.tower_depth
+    hidden = [nn.Conv2d(inputs, config.tower_width, 3, padding=1) for inputs in widths[:-1]]
+    last = nn.Conv2d(config.tower_width, outputs, 3, padding=1)
+    for conv in (*hidden, last):
+        assert conv.bias is not None
+        nn.init.normal_(conv.weight, std=0.01)
+        nn.init.constant_(conv.bias, bias if conv is last else 0)
+    return nn.Sequential(*(ConvNorm(conv, config.norm_groups, relu=True) for conv in hidden), last)
+
+
+class ProposalHead(nn.Module):
+    def __init__(self, config: PanSRConfig, stride: int) -> None:
+        super().__init__()
+        self.centre = _tower(config, 1)
+        self.objectness = _tower(config, 1, bias=-math.log(99))
+        self.regression = _tower(config, 4)
+        self.scale = nn.Parameter(torch.full((1,), config.regression_scale or 1024 / stride))
+
+    def forward(self, features: Tensor) -> Tensor:
+        """[B, (centre, objectness, dx, dy, w, h), H, W]."""
+        regression = self.regression(features).float() * self.scale
+        return torch.cat([self.centre(features), self.objectness(features), regression], dim=1)
+
+
+class ObjectCentricProposals(nn.Module):
+    def __init__(self, config: PanSRConfig) -> None:
+        super().__init__()
+        self.count = config.proposals
+        self.heads = nn.ModuleList(ProposalHead(config, s) for s in config.proposal_strides)
+
+    def forward(self, levels: list[Tensor]) -> ProposalMaps:
+        maps = flatten_levels([head(level) for head, level in zip(self.heads, levels, strict=True)])
+        return ProposalMaps(maps[..., 0], maps[..., 1], maps[..., 2:], sizes_of(levels))
+
+    def select(self, maps: ProposalMaps, features: Tensor) -> Proposals:
+        """`features` [B, cells, D] is the heads' input. Only the content carries a gradient."""
+        cells, extents, cell_levels = cell_table(maps.sizes, features.device)
+        with torch.no_grad():
+            scores, peaks = _peak_scores(maps).topk(min(self.count, len(cells)))
+            levels = torch.where(scores > _LEAST_PEAK, cell_levels[peaks], -1)
+            pointed_at = cells + maps.regression[..., :2]
+            boxes = _take(torch.cat([pointed_at, maps.regression[..., 2:]], -1), peaks)
+            boxes = boxes.clamp_min(1e-5) / extents[peaks].repeat(1, 1, 2)
+            joined = nearest_centre(pointed_at / extents, maps.sizes, boxes[..., :2], levels)
+        content = _pool(features, maps.objectness_logits.sigmoid(), joined, peaks)
+        return Proposals(content, boxes, scores, levels)
+
+
+def _take(cells: Tensor, indices: Tensor) -> Tensor:
+    return cells.gather(1, indices[..., None].expand(-1, -1, cells.shape[2]))
+
+
+def _peak_scores(maps: ProposalMaps) -> Tensor:
+    """The centre probability where it is the largest of its 5x5 neighbourhood, else 0."""
+    probability = maps.centre_logits.sigmoid()[..., None]
+    largest = flatten_levels(
+        [F.max_pool2d(level, 5, 1, 2) for level in split_levels(probability, maps.sizes)]
+    )
+    return torch.where(probability == largest, probability, 0)[..., 0]
+
+
+def _pool(features: Tensor, objectness: Tensor, joined: Tensor, peaks: Tensor) -> Tensor:
+    """Each proposal's mean feature: its peak with weight 1, its voters by their objectness."""
+    slots = torch.arange(peaks.shape[1], device=peaks.device)[:, None]
+    members = (joined[:, None] == slots) * objectness[:, None].to(features.dtype)
+    totals = members.sum(2, keepdim=True, dtype=torch.float32) + 1
+    # Divided before the product, which would overflow half precision on a large object.
+    pooled = (members / totals.to(members.dtype)) @ features
+    return (pooled + _take(features, peaks) / totals).to(features.dtype)

@@ -1,0 +1,43 @@
+"""The base of every configuration that is read from a file."""
+
+import difflib
+from typing import Any, TypeVar
+
+from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
+
+from pansr_core.errors import PansrError
+
+SettingsT = TypeVar("SettingsT", bound="Settings")
+
+
+def unknown_name(name: str, known: list[str]) -> str:
+    """Describes a mistyped name, with the nearest right one."""
+    (nearest,) = difflib.get_close_matches(name, known, n=1, cutoff=0)
+    return f"unknown name '{name}'; did you mean '{nearest}'?"
+
+
+class Settings(BaseModel):
+    """Immutable, typed and checked."""
+
+    model_config = ConfigDict(frozen=True, allow_inf_nan=False, protected_namespaces=())
+
+    @model_validator(mode="before")
+    @classmethod
+    def _refuse_unknown_names(cls, values: Any) -> Any:
+        for name in values if isinstance(values, dict) else ():
+            if name not in cls.model_fields:
+                raise ValueError(unknown_name(str(name), list(cls.model_fields)))
+        return values
+
+    @classmethod
+    def parse(cls: type[SettingsT], values: Any, source: object) -> SettingsT:
+        """Checks `values`; an error names `source` and each wrong entry on one line."""
+        try:
+            return cls.model_validate(values)
+        except ValidationError as error:
+            problems = (
+                ".".join(map(str, entry["loc"])) + ": " * bool(entry["loc"]) + entry["msg"]
+                for entry in error.errors()
+            )
+            text = "; ".join(problems).replace("Value error, ", "")
+            raise PansrError(f"{source}: {text}") from None
