@@ -1,0 +1,3 @@
+from pansr_core.cli.main import main
+
+main()

@@ -1,0 +1,104 @@
+"""One split of a data set in the LaRS layout, which is COCO's panoptic format."""
+
+import json
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from pansr_core.classes import LARS_CLASSES, Category
+from pansr_core.data.panoptic_png import read_panoptic_png, write_panoptic_png
+from pansr_core.errors import PansrError
+from pansr_core.labels import LabelledFrame, Labels, Segment
+from pansr_core.pictures import read_picture, write_picture
+
+ANNOTATIONS = "panoptic_annotations.json"
+
+
+class Entry(NamedTuple):
+    picture: Path
+    mask: Path
+    segments: tuple[Segment, ...]
+
+
+class LarsSplit:
+    """`folder` holds images/, panoptic_masks/ and panoptic_annotations.json."""
+
+    def __init__(self, folder: Path) -> None:
+        path = folder / ANNOTATIONS
+        if not path.is_file():
+            raise PansrError(f"{folder} is not a LaRS split: it has no {ANNOTATIONS}")
+        try:
+            content = json.loads(path.read_bytes())
+            self.classes = _classes(content["categories"])
+            self.entries = _entries(content, folder)
+        except (ValueError, KeyError, TypeError) as error:
+            problem = f"no entry {error}" if isinstance(error, KeyError) else error
+            raise PansrError(f"{path} is not a COCO panoptic annotation file: {problem}") from None
+        self._check(path)
+
+    def _check(self, path: Path) -> None:
+        known = {category.id for category in self.classes}
+        problems = [] if self.entries else ["it lists no pictures"]
+        for picture, mask, segments in self.entries:
+            problems += [f"{file} is missing" for file in (picture, mask) if not file.is_file()]
+            unknown = {segment.category_id for segment in segments} - known
+            problems += [f"{mask.name} has the unknown class {id}" for id in unknown]
+        if problems:
+            raise PansrError(f"{path} cannot be used:\n  " + "\n  ".join(problems))
+
+    def __len__(self) -> int:
+        return len(self.entries)
+
+    def labels(self, number: int) -> Labels:
+        return read_panoptic_png(self.entries[number].mask, self.entries[number].segments)
+
+    def __getitem__(self, number: int) -> LabelledFrame:
+        entry = self.entries[number]
+        rgb, labels = read_picture(entry.picture, upright=False), self.labels(number)
+        if rgb.shape[:2] != labels.index.shape:
+            raise PansrError(f"{entry.picture} and {entry.mask} differ in size")
+        return LabelledFrame(rgb, labels)
+
+
+def _classes(categories: list[dict[str, Any]]) -> tuple[Category, ...]:
+    classes = [Category(id=c["id"], name=c["name"], is_thing=c["isthing"]) for c in categories]
+    if {(c.id, c.is_thing) for c in classes} == {(c.id, c.is_thing) for c in LARS_CLASSES}:
+        return LARS_CLASSES  # the published models' names and order
+    return tuple(sorted(classes, key=lambda category: (not category.is_thing, category.id)))
+
+
+def _entries(content: dict[str, Any], folder: Path) -> list[Entry]:
+    pictures = {image["id"]: image["file_name"] for image in content["images"]}
+    return sorted(
+        Entry(
+            folder / "images" / pictures[annotation["image_id"]],
+            folder / "panoptic_masks" / annotation["file_name"],
+            tuple(
+                Segment(segment["id"], segment["category_id"], bool(segment.get("iscrowd")))
+                for segment in annotation["segments_info"]
+            ),
+        )
+        for annotation in content["annotations"]
+    )
+
+
+def write_split(folder: Path, frames: Iterable[tuple[str, LabelledFrame]]) -> None:
+    """Writes named frames that use the LaRS classes."""
+    images, annotations = [], []
+    for number, (stem, (rgb, labels)) in enumerate(frames):
+        write_picture(folder / "images" / f"{stem}.jpg", rgb)
+        write_panoptic_png(folder / "panoptic_masks" / f"{stem}.png", labels)
+        areas = np.bincount(labels.index.ravel(), minlength=len(labels.segments) + 1)[1:].tolist()
+        segments = [
+            {"id": id, "category_id": category_id, "iscrowd": int(is_crowd), "area": area}
+            for (id, category_id, is_crowd), area in zip(labels.segments, areas, strict=True)
+            if area
+        ]
+        height, width = labels.index.shape
+        images.append({"id": number, "file_name": f"{stem}.jpg", "width": width, "height": height})
+        annotations.append({"image_id": number, "file_name": f"{stem}.png", "segments_info": segments})
+    categories = [{"id": c.id, "name": c.name, "isthing": int(c.is_thing)} for c in LARS_CLASSES]
+    content = {"images": images, "annotations": annotations, "categories": categories}
+    (folder / ANNOTATIONS).write_text(json.dumps(content))

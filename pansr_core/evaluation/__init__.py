@@ -1,0 +1,1 @@
+"""Scoring predictions against true labels, by the official LaRS protocol."""

@@ -1,0 +1,34 @@
+"""Choosing where, and in which precision, a model runs."""
+
+import re
+
+import torch
+
+from pansr_core.errors import PansrError
+
+
+def choose_device(name: str) -> torch.device:
+    """`auto` is the first CUDA device if one works, else the CPU."""
+    if name == "auto":
+        name = "cuda" if torch.cuda.is_available() else "cpu"
+    if name == "cpu":
+        return torch.device(name)
+    found = re.fullmatch(r"cuda(?::(\d{1,3}))?", name)
+    if not found:
+        raise PansrError(f"unknown device '{name}': use auto, cpu, cuda or cuda:N")
+    index, count = int(found[1] or 0), torch.cuda.device_count() * torch.cuda.is_available()
+    if index >= count:
+        raise PansrError(
+            f"device '{name}' is not available: torch {torch.__version__} finds {count} CUDA "
+            "device(s). Check the driver with nvidia-smi, or use device cpu"
+        )
+    return torch.device("cuda", index)
+
+
+def choose_precision(name: str, device: torch.device) -> torch.dtype:
+    """`auto` is half precision on a GPU and float32 on the CPU."""
+    if name not in ("auto", "float16", "float32"):
+        raise PansrError(f"unknown precision '{name}': use auto, float16 or float32")
+    if name == "float16" and device.type == "cpu":
+        raise PansrError("precision float16 needs a CUDA device: use auto or float32")
+    return torch.float16 if device.type == "cuda" and name != "float32" else torch.float32

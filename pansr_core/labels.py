@@ -1,0 +1,52 @@
+"""Panoptic labels of one picture, true or predicted, as training and evaluation use them."""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy.ndimage import find_objects
+
+from pansr_core.classes import FIRST_OBSTACLE_SEGMENT, VOID_SEGMENT
+from pansr_core.segmentation import Segmentation
+
+Window = tuple[slice, slice]  # rows, columns
+
+
+class Segment(NamedTuple):
+    id: int  # its colour in a panoptic PNG, as R + 256 * G + 65536 * B
+    category_id: int
+    is_crowd: bool = False
+
+
+class Labels(NamedTuple):
+    index: np.ndarray  # [H, W] uint16: k for segments[k - 1], 0 for void
+    segments: tuple[Segment, ...]
+
+    def windows(self) -> list[Window | None]:
+        """Each segment's bounding box, or None where it has no pixel."""
+        return find_objects(self.index, len(self.segments)) if self.segments else []
+
+    def category_ids(self, void: int = 0) -> np.ndarray:
+        """[H, W] uint8."""
+        table = [void, *(segment.category_id for segment in self.segments)]
+        return np.array(table, np.uint8)[self.index]
+
+
+class LabelledFrame(NamedTuple):
+    rgb: np.ndarray  # [H, W, 3] uint8
+    labels: Labels
+
+
+def lars_segment(category_id: int, instance: int = 0) -> Segment:
+    """LaRS colours a segment (class, instance // 256, instance % 256); stuff is instance 0."""
+    return Segment(category_id + 256 * (instance // 256) + 65536 * (instance % 256), category_id)
+
+
+def labels_of(segmentation: Segmentation) -> Labels:
+    segments = {c.id: lars_segment(c.id) for c in segmentation.classes if not c.is_thing}
+    for obstacle in segmentation.obstacles:
+        if obstacle.segment_id:
+            instance = obstacle.segment_id - FIRST_OBSTACLE_SEGMENT + 1
+            segments[obstacle.segment_id] = lars_segment(obstacle.category.id, instance)
+    table = np.zeros(VOID_SEGMENT + 1, np.uint16)
+    table[list(segments)] = np.arange(1, len(segments) + 1)
+    return Labels(table[segmentation.panoptic], tuple(segments.values()))

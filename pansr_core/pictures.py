@@ -1,0 +1,73 @@
+"""Compressed pictures to and from 8-bit RGB arrays, for files and for messages alike."""
+
+import io
+import warnings
+from pathlib import Path
+
+import cv2
+import numpy as np
+from PIL import Image, ImageOps, UnidentifiedImageError
+
+from pansr_core.errors import BadImageError, PansrError
+
+LONGEST_SIDE = 16384
+MOST_PIXELS = 8192 * 8192
+_FORMATS = ("JPEG", "PNG", "BMP", "TIFF", "WEBP", "PPM")
+
+
+def check_size(height: int, width: int) -> None:
+    if height < 1 or width < 1:
+        raise BadImageError(f"the picture is empty ({width}x{height})")
+    if max(height, width) > LONGEST_SIDE or height * width > MOST_PIXELS:
+        raise BadImageError(
+            f"the picture is {width}x{height}; the limit is {LONGEST_SIDE} pixels a side "
+            f"and {MOST_PIXELS:,} in all"
+        )
+
+
+def to_8_bits(pixels: np.ndarray) -> np.ndarray:
+    """Scales 16-bit words by the bits in use: many cameras put 10 or 12 in them."""
+    largest = int(pixels.max())
+    bits = next(bits for bits in (8, 10, 12, 14, 16) if largest < 2**bits)
+    return cv2.convertScaleAbs(pixels.astype(np.uint16, copy=False), alpha=255 / (2**bits - 1))
+
+
+def decode_picture(data: bytes | memoryview, upright: bool = False) -> np.ndarray:
+    """[H, W, 3] RGB, whatever the format. `upright` applies a photograph's EXIF rotation."""
+    # Pillow, because OpenCV cannot tell a size before decoding and paints a cut JPEG grey.
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore", Image.DecompressionBombWarning)  # ours is stricter
+            picture: Image.Image = Image.open(io.BytesIO(data), formats=_FORMATS)
+        check_size(picture.height, picture.width)
+        if upright:
+            ImageOps.exif_transpose(picture, in_place=True)
+        if picture.mode == "F":
+            raise BadImageError("the picture holds floating-point values, as a depth image does")
+        if picture.mode.startswith("I"):
+            return cv2.cvtColor(to_8_bits(np.asarray(picture)), cv2.COLOR_GRAY2RGB)
+        if picture.mode == "P":
+            picture = picture.convert("RGBA")  # a palette may hold transparency
+        return np.array(picture if picture.mode == "RGB" else picture.convert("RGB"))
+    except UnidentifiedImageError:
+        raise BadImageError(f"not a picture in a known format ({', '.join(_FORMATS)})") from None
+    except (OSError, SyntaxError, ValueError, Image.DecompressionBombError) as error:
+        raise BadImageError(f"the picture is damaged or cut short: {error}") from None
+
+
+def read_picture(path: Path, upright: bool = True) -> np.ndarray:
+    try:
+        return decode_picture(path.read_bytes(), upright)
+    except OSError as error:
+        raise BadImageError(f"{path}: {error.strerror}") from None
+    except BadImageError as error:
+        raise BadImageError(f"{path}: {error}") from None
+
+
+def write_picture(path: Path, rgb: np.ndarray) -> None:
+    """The suffix chooses the format."""
+    is_encoded, data = cv2.imencode(path.suffix, cv2.cvtColor(rgb, cv2.COLOR_RGB2BGR))
+    if not is_encoded:
+        raise PansrError(f"could not encode {path}")
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(data.data)

@@ -1,0 +1,1 @@
+"""Rendered sea scenes with exact labels: the input of the demo and the truth of the tests."""

@@ -1,0 +1,102 @@
+"""Proposal-aware matching, for every prediction and picture with one transfer to the host."""
+
+from typing import NamedTuple
+
+import numpy as np
+import torch
+import torch.nn.functional as F
+from scipy.optimize import linear_sum_assignment
+from torch import Tensor
+
+from pansr_core.kernels.ownership import OUTSIDE_LOGIT
+from pansr_core.training.boxes import overlaps
+from pansr_core.training.points import sample_maps, sample_targets, to_device
+from pansr_core.training.targets import NO_TARGET, TargetList
+
+WEIGHTS = {"class": 4, "mask_bce": 5, "mask_dice": 5, "box_l1": 5, "box_giou": 2}
+_LEAST_IOU, _ADOPTING_IOU = 0.25, 0.75
+
+
+class Guesses(NamedTuple):
+    """The stuff queries or the thing queries, as each of L predictions has them."""
+
+    class_logits: Tensor  # [B, L, Q, 1 + classes]
+    embeddings: Tensor  # [B, L, Q, D]
+    used: Tensor  # [B, Q]
+    boxes: Tensor | None = None  # [B, L, Q, 4]; stuff has none
+    windows: Tensor | None = None  # [B, L, Q, 4], where masks are box-limited
+
+
+class Matches(NamedTuple):
+    """Equally long, ordered by image."""
+
+    images: np.ndarray
+    predictions: np.ndarray
+    queries: np.ndarray
+    targets: np.ndarray
+
+
+@torch.no_grad()
+def match(
+    kinds: list[tuple[Guesses, TargetList]], features: Tensor, index: Tensor, point_count: int
+) -> list[Matches]:
+    points = torch.rand(len(features), point_count, 2, device=features.device)
+    sampled = sample_maps(features, points)
+    tables = [_costs(*kind, sampled, points, features.shape[2:], index) for kind in kinds]
+    on_host = torch.cat([table.flatten() for table in tables]).cpu()
+    parts = on_host.split([table.numel() for table in tables])
+    return [
+        _assign(part.view_as(table).numpy(), targets, refine=guesses.boxes is not None)
+        for part, table, (guesses, targets) in zip(parts, tables, kinds, strict=True)
+    ]
+
+
+def _costs(
+    guesses: Guesses, targets: TargetList, features: Tensor, points: Tensor, grid: torch.Size, index: Tensor
+) -> Tensor:
+    """[(cost, box IoU), B, L, Q, T]. An unused query's IoU is -1."""
+    device, (batch, layers, queries, _) = features.device, guesses.class_logits.shape
+    wanted_logits = to_device(targets.logits, device)[:, None, None].expand(-1, layers, queries, -1)
+    logit = guesses.class_logits.gather(3, wanted_logits)
+    p = logit.sigmoid()
+    cost = WEIGHTS["class"] * (0.25 * (1 - p) ** 2 * F.softplus(-logit) - 0.75 * p**2 * F.softplus(logit))
+
+    images = torch.arange(batch, device=device)[:, None, None]
+    numbers = to_device(targets.numbers, device)[..., None]
+    wanted, is_hidden = sample_targets(index, images, numbers, points[:, None])
+    wanted = (wanted * ~is_hidden).mT
+    if guesses.windows is not None:
+        x, y = ((points[:, None, :, axis] * cells).int() for axis, cells in enumerate(grid[::-1]))
+        left, top, right, bottom = guesses.windows.flatten(1, 2)[..., None].unbind(2)
+        is_hidden = is_hidden | (x < left) | (x >= right) | (y < top) | (y >= bottom)
+    logits = (guesses.embeddings.flatten(1, 2) @ features).masked_fill_(is_hidden, OUTSIDE_LOGIT)
+    entropy = (F.softplus(logits).sum(2, keepdim=True) - logits @ wanted) / points.shape[1]
+    masks = logits.sigmoid_()
+    dice = 1 - (2 * masks @ wanted + 1) / (masks.sum(2, keepdim=True) + wanted.sum(1, keepdim=True) + 1)
+    cost += (WEIGHTS["mask_bce"] * entropy + WEIGHTS["mask_dice"] * dice).view_as(cost)
+
+    iou = torch.zeros_like(cost)
+    if guesses.boxes is not None:
+        pair = guesses.boxes[..., None, :], to_device(targets.boxes, device)[:, None, None]
+        iou, _ = overlaps(*pair)
+        cost += WEIGHTS["box_l1"] * (pair[0] - pair[1]).abs().sum(-1) - WEIGHTS["box_giou"] * iou
+    # A step with a non-finite cost is skipped later, by its gradient; it must not fail here.
+    iou = torch.where(guesses.used[:, None, :, None], iou.nan_to_num(0), -1)
+    return torch.stack([cost.nan_to_num(1e6, 1e6, -1e6), iou])
+
+
+def _assign(table: np.ndarray, targets: TargetList, refine: bool) -> Matches:
+    costs, ious = table
+    is_target = targets.numbers != NO_TARGET
+    chosen = np.full(costs.shape[:3], -1)
+    for image, count in enumerate(is_target.sum(1)):
+        used = np.flatnonzero(ious[image, 0, :, 0] >= 0)
+        for choice, cost in zip(chosen[image], costs[image][:, used, :count], strict=True):
+            rows, columns = linear_sum_assignment(cost)
+            choice[used[rows]] = columns
+    if refine:
+        ious = ious * is_target[:, None, None]
+        chosen[np.take_along_axis(ious, chosen[..., None], 3)[..., 0] <= _LEAST_IOU] = -1
+        chosen = np.where((chosen < 0) & (ious.max(3) > _ADOPTING_IOU), ious.argmax(3), chosen)
+    images, predictions, queries = np.nonzero(chosen >= 0)
+    return Matches(images, predictions, queries, chosen[images, predictions, queries])

@@ -1,0 +1,87 @@
+"""Targets and losses for the proposal heads' centre, objectness and regression maps."""
+
+import numpy as np
+import torch
+from torch import Tensor
+from torchvision.ops import sigmoid_focal_loss
+
+from pansr_core.kernels.levels import cell_counts
+from pansr_core.model.pansr.proposals import ProposalMaps
+from pansr_core.training.recipe import Losses
+from pansr_core.training.targets import IGNORED, Targets, pixel_boxes
+
+# The channels of a target map.
+_CENTRE, _OBJECT, _IS_KNOWN, _IS_TAUGHT, _COUNT = range(5)
+_REGRESSION = slice(5, 9)
+_PEAK_REACH = 6  # cells; the peak is below 1e-7 beyond
+
+
+def _diagonal_range(stride: int, strides: tuple[int, ...]) -> tuple[float, float]:
+    """Of the things that a level answers for. The finest and coarsest levels take all the rest."""
+    return 4 * stride * (stride > strides[0]), 16 * stride if stride < strides[-1] else np.inf
+
+
+def proposal_targets(targets: Targets, strides: tuple[int, ...]) -> np.ndarray:
+    """[cells of all levels, channels], float32."""
+    corners = pixel_boxes(targets)
+    levels = [_level_targets(targets, corners, s, _diagonal_range(s, strides)) for s in strides]
+    return np.concatenate([level.reshape(-1, level.shape[2]) for level in levels])
+
+
+def _level_targets(
+    targets: Targets, corners: np.ndarray, stride: int, diagonals: tuple[float, float]
+) -> np.ndarray:
+    index = targets.index
+    height, width = (-(-side // stride) for side in index.shape)
+    maps = np.zeros((height, width, _REGRESSION.stop), np.float32)
+    middles = (np.minimum(np.arange(stride // 2, n + stride // 2, stride), n - 1) for n in index.shape)
+    maps[..., _IS_KNOWN] = maps[..., _IS_TAUGHT] = index[np.ix_(*middles)] != IGNORED
+
+    for number, (left, top, right, bottom) in zip(targets.things.numbers, corners.tolist(), strict=True):
+        first_row, first_column = top // stride, left // stride
+        mask = index[first_row * stride : bottom, first_column * stride : right] == number
+        for axis in (0, 1):
+            mask = np.add.reduceat(mask, range(0, mask.shape[axis], stride), axis, dtype=np.int32)
+        rows, columns = np.nonzero(mask > stride**2 / 2)
+        rows, columns = rows + first_row, columns + first_column
+        is_answered = diagonals[0] < np.hypot(right - left, bottom - top) < diagonals[1]
+        maps[rows, columns, _IS_TAUGHT] = is_answered
+        if not is_answered:
+            continue
+        x, y = (left + right) / 2 / stride, (top + bottom) / 2 / stride
+        box = (x - columns, y - rows, (right - left) / stride, (bottom - top) / stride)
+        maps[rows, columns, _OBJECT] = 1
+        maps[rows, columns, _REGRESSION] = np.stack(np.broadcast_arrays(*box), axis=1)
+        maps[int(y), int(x), _COUNT] += 1
+        down, across = (
+            slice(max(0, int(middle) - _PEAK_REACH), min(cells, int(middle) + _PEAK_REACH + 1))
+            for middle, cells in ((y, height), (x, width))
+        )
+        rows, columns = np.ogrid[down, across]
+        peak = maps[down, across, _CENTRE]
+        np.maximum(peak, np.exp(-((columns - x) ** 2 + (rows - y) ** 2) / 2), out=peak)
+    return maps
+
+
+def proposal_losses(maps: ProposalMaps, targets: Tensor, rules: Losses) -> dict[str, Tensor]:
+    """Each loss [level], with its weight. `targets` is [B, cells, channels]."""
+    is_object = targets[..., _OBJECT]
+    per_cell = [
+        sigmoid_focal_loss(maps.centre_logits, targets[..., _CENTRE]) * targets[..., _IS_KNOWN],
+        sigmoid_focal_loss(maps.objectness_logits, is_object) * targets[..., _IS_TAUGHT],
+        (maps.regression - targets[..., _REGRESSION]).abs().sum(-1) * is_object,
+        targets[..., _COUNT],
+        is_object,
+        torch.full_like(is_object, 1 / len(targets)),
+    ]
+    levels = torch.stack(per_cell).sum(1).split(cell_counts(maps.sizes), dim=1)
+    sums = torch.stack([level.sum(1) for level in levels], dim=1)
+    objects, object_cells, cells = sums[3:].detach()
+    # At least one object per picture, so that a level that rarely has any does not dominate.
+    per_objects = torch.stack([objects, object_cells, object_cells]).clamp_min(len(targets))
+    centre, objectness, regression = sums[:3] / (cells if rules.proposals_per == "cells" else per_objects)
+    return {
+        "centre": rules.centre_weight * centre,
+        "objectness": rules.objectness_weight * objectness,
+        "regression": rules.regression_weight * regression,
+    }

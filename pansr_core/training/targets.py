@@ -1,0 +1,70 @@
+"""What one picture should make the network say."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from pansr_core.classes import Category
+from pansr_core.labels import Labels
+
+IGNORED = -1  # in a target index: void or crowd, which teaches nothing
+NO_TARGET = -2  # the number of a padding target
+
+
+class TargetList(NamedTuple):
+    """The stuff or the things of a picture [T], or of a batch [B, T] with padding."""
+
+    numbers: np.ndarray  # its value in the target index
+    logits: np.ndarray  # the index of its class's logit
+    boxes: np.ndarray  # (cx, cy, w, h) as fractions, float32
+    has_class_loss: np.ndarray
+
+
+class Targets(NamedTuple):
+    index: np.ndarray  # [H, W] int16
+    stuff: TargetList
+    things: TargetList
+
+
+def make_targets(labels: Labels, classes: tuple[Category, ...], classified: int) -> Targets:
+    """Only the first `classified` segments get a class loss."""
+    logit_of = {category.id: logit for logit, category in enumerate(classes, 1)}
+    height, width = labels.index.shape
+    rows = []
+    for number, (segment, window) in enumerate(zip(labels.segments, labels.windows(), strict=True), 1):
+        if window is not None and not segment.is_crowd:
+            down, across = window
+            edges = (across.start, down.start, across.stop, down.stop)
+            rows.append((number, logit_of[segment.category_id], *edges))
+    table = np.array(rows, np.int64).reshape(-1, 6)
+    numbers, logits, start, end = table[:, 0], table[:, 1], table[:, 2:4], table[:, 4:]
+    boxes = np.float32(np.hstack([(start + end) / 2, end - start]) / ([width, height] * 2))
+    is_thing = np.array([False, *(category.is_thing for category in classes)])[logits]
+
+    lookup = np.full(len(labels.segments) + 1, IGNORED, np.int16)
+    lookup[numbers] = numbers
+    fields = (numbers, logits, boxes, numbers <= classified)
+    stuff, things = (TargetList(*(f[kind] for f in fields)) for kind in (~is_thing, is_thing))
+    return Targets(lookup.take(labels.index), stuff, things)
+
+
+def pad_targets(lists: list[TargetList]) -> TargetList:
+    """At least one column, so that a batch without targets needs no special case."""
+    shape = (len(lists), max(1, *(len(targets.numbers) for targets in lists)))
+    padded = TargetList(
+        np.full(shape, NO_TARGET),
+        np.zeros(shape, np.int64),
+        np.full((*shape, 4), 0.5, np.float32),
+        np.zeros(shape, bool),
+    )
+    for image, targets in enumerate(lists):
+        for field, values in zip(padded, targets, strict=True):
+            field[image, : len(values)] = values
+    return padded
+
+
+def pixel_boxes(targets: Targets) -> np.ndarray:
+    """The things' (left, top, right, bottom), the ends exclusive."""
+    boxes = targets.things.boxes * (targets.index.shape[::-1] * 2)
+    corners = np.hstack([boxes[:, :2] - boxes[:, 2:] / 2, boxes[:, :2] + boxes[:, 2:] / 2])
+    return corners.round().astype(int)
