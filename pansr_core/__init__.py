@@ -7,7 +7,6 @@ if TYPE_CHECKING:
     from pansr_core.inference.predictor import Predictor
 
 __all__ = ["Predictor"]
-__version__ = "0.1.0"
 
 # Page faults on fresh 100 MB feature maps cost more than the arithmetic between convolutions.
 # torch reads this at its first allocation.

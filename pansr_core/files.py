@@ -1,9 +1,11 @@
-"""Writing files so that an interruption never leaves half of one."""
+"""Writing files without losing any: not by an interruption, and not unasked."""
 
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+
+from pansr_core.errors import PansrError
 
 
 @contextmanager
@@ -17,3 +19,13 @@ def atomic(path: Path) -> Iterator[Path]:
         partial.replace(path)
     finally:
         partial.unlink(missing_ok=True)
+
+
+def claim_folder(folder: Path, names: tuple[str, ...], overwrite: bool) -> None:
+    """Makes `folder`, in which the entries `names` are about to be written."""
+    present = [name for name in names if (folder / name).exists()]
+    if present and not overwrite:
+        raise PansrError(
+            f"{folder} already holds {', '.join(present)}: choose another --out, or add --overwrite"
+        )
+    folder.mkdir(parents=True, exist_ok=True)

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.ndimage import find_objects
 
 from pansr_core.classes import FIRST_OBSTACLE_SEGMENT, VOID_SEGMENT
-from pansr_core.segmentation import Segmentation
+from pansr_core.segmentation import Obstacle, Segmentation
 
 Window = tuple[slice, slice]  # rows, columns
 
@@ -18,17 +18,17 @@ class Segment(NamedTuple):
 
 
 class Labels(NamedTuple):
-    index: np.ndarray  # [H, W] uint16: k for segments[k - 1], 0 for void
+    indices: np.ndarray  # [H, W] uint16: k for segments[k - 1], 0 for void
     segments: tuple[Segment, ...]
 
     def windows(self) -> list[Window | None]:
         """Each segment's bounding box, or None where it has no pixel."""
-        return find_objects(self.index, len(self.segments)) if self.segments else []
+        return find_objects(self.indices, len(self.segments)) if self.segments else []
 
     def category_ids(self, void: int = 0) -> np.ndarray:
         """[H, W] uint8."""
         table = [void, *(segment.category_id for segment in self.segments)]
-        return np.array(table, np.uint8)[self.index]
+        return np.array(table, np.uint8)[self.indices]
 
 
 class LabelledFrame(NamedTuple):
@@ -41,12 +41,16 @@ def lars_segment(category_id: int, instance: int = 0) -> Segment:
     return Segment(category_id + 256 * (instance // 256) + 65536 * (instance % 256), category_id)
 
 
+def instance_number(obstacle: Obstacle) -> int | None:
+    """Its number in a panoptic PNG, if it has pixels."""
+    return obstacle.segment_id - FIRST_OBSTACLE_SEGMENT + 1 if obstacle.segment_id else None
+
+
 def labels_of(segmentation: Segmentation) -> Labels:
     segments = {c.id: lars_segment(c.id) for c in segmentation.classes if not c.is_thing}
     for obstacle in segmentation.obstacles:
-        if obstacle.segment_id:
-            instance = obstacle.segment_id - FIRST_OBSTACLE_SEGMENT + 1
+        if instance := instance_number(obstacle):
             segments[obstacle.segment_id] = lars_segment(obstacle.category.id, instance)
     table = np.zeros(VOID_SEGMENT + 1, np.uint16)
     table[list(segments)] = np.arange(1, len(segments) + 1)
-    return Labels(table[segmentation.panoptic], tuple(segments.values()))
+    return Labels(table.take(segmentation.panoptic), tuple(segments.values()))

@@ -38,5 +38,7 @@ def draw_overlay(rgb: np.ndarray, segmentation: Segmentation) -> np.ndarray:
         x, y = max(0, min(left, rgb.shape[1] - width)), max(top - 4, height)
         for colour, shift in (((0, 0, 0), 1), ((255, 255, 255), 0)):
             corner = (x + shift, y + shift)
-            cv2.putText(picture, text, corner, cv2.FONT_HERSHEY_SIMPLEX, size, colour, 1, cv2.LINE_AA)
+            cv2.putText(
+                picture, text, corner, cv2.FONT_HERSHEY_SIMPLEX, size, colour, 1, cv2.LINE_AA
+            )
     return picture

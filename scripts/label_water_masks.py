@@ -45,7 +45,9 @@ def fit_sky_classifier(dino: nn.Module, split: LarsSplit) -> nn.Module:
         rgb, labels = split[number]
         classes = labels.category_ids()
         sky, water = (
-            cv2.resize(np.float32(classes == c.id), GRID[::-1], interpolation=cv2.INTER_AREA).ravel()
+            cv2.resize(
+                (classes == c.id).astype(np.float32), GRID[::-1], interpolation=cv2.INTER_AREA
+            ).ravel()
             for c in (SKY, WATER)
         )
         features.append(patch_features(dino, rgb)[water < 0.5])
@@ -71,7 +73,13 @@ def sharpen(sky: np.ndarray, rgb: np.ndarray, is_water: np.ndarray) -> np.ndarra
     ]
     colour_odds = ((counts[0] + 1e-4) / (counts[1] + 1e-4))[bins]
     odds = sky / (1 - sky + 1e-6) * np.clip(colour_odds, 1 / 50, 50)
-    return cv2.medianBlur(np.float32(odds / (1 + odds)), 3)
+    return cv2.medianBlur((odds / (1 + odds)).astype(np.float32), 3)
+
+
+def reaching_the_top(is_sky: np.ndarray) -> np.ndarray:
+    """Bright foliage is sometimes taken for sky, but it is cut off from the top edge."""
+    _, regions = cv2.connectedComponents(is_sky.astype(np.uint8))
+    return is_sky & np.isin(regions, regions[0])
 
 
 def completed_frames(water_split: Path, labelled: LarsSplit) -> Iterator[tuple[str, LabelledFrame]]:
@@ -84,7 +92,8 @@ def completed_frames(water_split: Path, labelled: LarsSplit) -> Iterator[tuple[s
         logits = classifier(patch_features(dino, rgb)).view(1, 1, *GRID)
         sky = F.interpolate(logits, rgb.shape[:2], mode="bilinear")[0, 0].sigmoid().numpy()
         sky = sharpen(sky, rgb, is_water)
-        index = np.select([is_water, sky > SURE, sky < 1 - SURE], [1, 2, 3]).astype(np.uint16)
+        choices = [is_water, reaching_the_top(~is_water & (sky > SURE)), sky < 1 - SURE]
+        index = np.select(choices, [1, 2, 3]).astype(np.uint16)
         yield path.stem, LabelledFrame(rgb, Labels(index, SEGMENTS))
 
 

@@ -40,3 +40,33 @@ def seeded_file(tmp_path_factory):
     yield path_of
     for path in folder.iterdir():
         path.unlink()  # over a gigabyte, and pytest keeps old folders
+
+
+@pytest.fixture(scope="session")
+def lite():
+    from pansr_core import Predictor
+
+    return Predictor.load("lite", device="cpu")
+
+
+@pytest.fixture(scope="session")
+def harbour():
+    """A simulated frame with two boats and two buoys."""
+    from pansr_core.simulation.scenarios import harbour_voyage
+
+    return next(harbour_voyage(1))
+
+
+@pytest.fixture
+def pansr(monkeypatch, capsys):
+    """Runs the command in this process, and gives its exit status and all that it printed."""
+    from pansr_core.cli.main import main
+
+    def run(*arguments):
+        monkeypatch.setattr("sys.argv", ["pansr", *map(str, arguments)])
+        with pytest.raises(SystemExit) as stop:
+            main()
+        printed, code = "".join(capsys.readouterr()), stop.value.code
+        return (1, printed + code) if isinstance(code, str) else (code, printed)
+
+    return run

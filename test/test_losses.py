@@ -44,7 +44,7 @@ def losses_of(kind, targets=TARGETS, features=None):
     guesses = Guesses(logits, embeddings, used, None if kind == "stuff" else boxes)
     wanted = pad_targets([targets.stuff if kind == "stuff" else targets.things])
     features = tensor("mask_logits")[None] if features is None else features
-    index = torch.from_numpy(targets.index)[None]
+    index = torch.from_numpy(targets.indices)[None]
     (matches,) = match([(guesses, wanted)], features, index, 12544)
     losses = class_and_box_losses(guesses, wanted, matches, index)
     losses |= mask_losses(guesses, wanted, matches, features, index, 12544)
@@ -86,11 +86,11 @@ def test_matches_and_prediction_losses(kind):
 
 
 def test_void_and_crowds_teach_nothing():
-    index = LABELS.index.copy()
+    index = LABELS.indices.copy()
     index[200:, :128], index[200:, 128:200] = 0, len(SEGMENTS) + 1
     labels = Labels(index, (*SEGMENTS, Segment(99, BOAT.id, is_crowd=True)))
     targets = make_targets(labels, LARS_CLASSES, 99)
-    assert len(targets.things.numbers) == 6 and (targets.index[200:, :200] == IGNORED).all()
+    assert len(targets.things.numbers) == 6 and (targets.indices[200:, :200] == IGNORED).all()
     features = tensor("mask_logits")[None].requires_grad_()
     sum(losses_of("stuff", targets, features)[1].values()).backward()
     assert features.grad[..., :49, :].any() and not features.grad[..., 51:, :49].any()

@@ -118,5 +118,7 @@ def test_merge(case, path, device):
     prediction = Prediction(class_logits, boxes, embeddings, mask_logits, boxes.sum())
     rules = MergeRules(LARS_CLASSES, int(vectors["stuff_queries"]))
     with path():
-        result = merge(prediction, rules, tuple(vectors["input_size"]), tuple(vectors["output_size"]))
+        result = merge(
+            prediction, rules, tuple(vectors["input_size"]), tuple(vectors["output_size"])
+        )
     assert_same_segments(result, vectors)

@@ -19,7 +19,7 @@ class ModelCard(Settings):
     short_side: int = Field(ge=SHORT_SIDE_RANGE[0], le=SHORT_SIDE_RANGE[1])
     min_confidence: float = Field(0.0, ge=0, le=1)
     training_data: str = ""
-    accuracy: dict[str, float] = {}
+    accuracy: dict[str, float] = Field(default_factory=dict)
     accuracy_source: str = ""  # measured by whom, on what
 
     def summary(self) -> str:

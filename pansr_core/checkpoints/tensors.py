@@ -17,7 +17,10 @@ def _listing(kind: str, names: list[str]) -> str:
 
 
 def fill_network(
-    card: ModelCard, tensors: dict[str, Tensor], path: Path, name_in_file: Callable[[str], str] = str
+    card: ModelCard,
+    tensors: dict[str, Tensor],
+    path: Path,
+    name_in_file: Callable[[str], str] = str,
 ) -> PanSR:
     with torch.device("meta"):  # no memory and no time for weights that are replaced at once
         network = PanSR(card.network, len(card.classes))
@@ -35,6 +38,9 @@ def fill_network(
     if any(problems.values()):
         found = "; ".join(_listing(kind, names) for kind, names in problems.items() if names)
         raise PansrError(f"{path} does not fit the {card.name} network: {found}")
-    filled = {name: tensors[theirs].to(state[name].dtype) for theirs, name in ours.items()}
+    # Copied, as the file is memory-mapped and may be replaced while the model runs.
+    filled = {
+        name: tensors[theirs].to(state[name].dtype, copy=True) for theirs, name in ours.items()
+    }
     network.load_state_dict(filled, assign=True)
     return network.eval()

@@ -4,17 +4,27 @@ import sys
 
 import typer
 
+from pansr_core.cli.download import download
+from pansr_core.cli.predict import predict
 from pansr_core.cli.train import train
 from pansr_core.errors import PansrError
 
-app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
-app.callback(help="PanSR panoptic segmentation for boats.")(lambda: None)
-for command in (train,):
+app = typer.Typer(
+    help="PanSR panoptic segmentation for boats.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+)
+for command in (predict, train, download):
     app.command()(command)
 
 
-def main() -> None:
+def run(commands: typer.Typer) -> None:
     try:
-        app(prog_name="pansr")
+        commands()
     except (PansrError, OSError) as error:
         sys.exit(f"pansr: {error}")
+
+
+def main() -> None:
+    run(app)

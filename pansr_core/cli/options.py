@@ -1,8 +1,11 @@
 """Options that several commands share."""
 
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
+
+if TYPE_CHECKING:
+    from pansr_core.inference.predictor import Predictor
 
 Model = Annotated[
     str,
@@ -17,3 +20,13 @@ ShortSide = Annotated[
 ]
 Precision = Annotated[str, Option(help="auto (half precision on a GPU), float16 or float32.")]
 Overwrite = Annotated[bool, Option("--overwrite", help="Replace earlier results in --out.")]
+
+
+def load_predictor(model: str, device: str, short_side: int | None, precision: str) -> "Predictor":
+    """Loads the model that the options name, and says which it is."""
+    from pansr_core.inference.predictor import Predictor
+    from pansr_core.progress import console
+
+    predictor = Predictor.load(model, device, short_side, precision)
+    console.print(f"model {predictor.summary()}")
+    return predictor

@@ -10,7 +10,9 @@ def train(
     recipe: Annotated[Path, Argument(help="A recipe, such as config/train/lite.yaml.")],
     data: Annotated[
         list[Path],
-        Option(help="A folder with train/ and val/ in the LaRS layout. Repeat it to add train/ sets."),
+        Option(
+            help="A folder with train/ and val/ in the LaRS layout. Repeat it to add train/ sets."
+        ),
     ],
     out: Annotated[Path, Option(help="The run's folder. A run that is there is resumed.")],
     overrides: Annotated[

@@ -57,7 +57,7 @@ class LarsSplit:
     def __getitem__(self, number: int) -> LabelledFrame:
         entry = self.entries[number]
         rgb, labels = read_picture(entry.picture, upright=False), self.labels(number)
-        if rgb.shape[:2] != labels.index.shape:
+        if rgb.shape[:2] != labels.indices.shape:
             raise PansrError(f"{entry.picture} and {entry.mask} differ in size")
         return LabelledFrame(rgb, labels)
 
@@ -90,15 +90,17 @@ def write_split(folder: Path, frames: Iterable[tuple[str, LabelledFrame]]) -> No
     for number, (stem, (rgb, labels)) in enumerate(frames):
         write_picture(folder / "images" / f"{stem}.jpg", rgb)
         write_panoptic_png(folder / "panoptic_masks" / f"{stem}.png", labels)
-        areas = np.bincount(labels.index.ravel(), minlength=len(labels.segments) + 1)[1:].tolist()
+        areas = np.bincount(labels.indices.ravel(), minlength=len(labels.segments) + 1)[1:].tolist()
         segments = [
             {"id": id, "category_id": category_id, "iscrowd": int(is_crowd), "area": area}
             for (id, category_id, is_crowd), area in zip(labels.segments, areas, strict=True)
             if area
         ]
-        height, width = labels.index.shape
+        height, width = labels.indices.shape
         images.append({"id": number, "file_name": f"{stem}.jpg", "width": width, "height": height})
-        annotations.append({"image_id": number, "file_name": f"{stem}.png", "segments_info": segments})
+        annotations.append(
+            {"image_id": number, "file_name": f"{stem}.png", "segments_info": segments}
+        )
     categories = [{"id": c.id, "name": c.name, "isthing": int(c.is_thing)} for c in LARS_CLASSES]
     content = {"images": images, "annotations": annotations, "categories": categories}
     (folder / ANNOTATIONS).write_text(json.dumps(content))

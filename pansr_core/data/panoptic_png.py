@@ -29,5 +29,5 @@ def read_panoptic_png(path: Path, segments: tuple[Segment, ...] | None = None) -
 
 def write_panoptic_png(path: Path, labels: Labels) -> None:
     ids = np.array([0, *(segment.id for segment in labels.segments)], "<u4")
-    rgba = ids[labels.index][..., None].view(np.uint8)
+    rgba = ids[labels.indices][..., None].view(np.uint8)
     write_picture(path, cv2.cvtColor(rgba, cv2.COLOR_RGBA2RGB))

@@ -41,7 +41,10 @@ class PanopticQuality:
         sides = [_VOID, *truth.segments], [_VOID, *predicted.segments]
         self._count(table, *sides, self.by_class)
         true, guessed = (
-            [s._replace(category_id=_ANY_THING) if s.category_id in self._things else s for s in side]
+            [
+                s._replace(category_id=_ANY_THING) if s.category_id in self._things else s
+                for s in side
+            ]
             for side in sides
         )
         self._count(table, true, guessed, self._agnostic)
@@ -58,9 +61,15 @@ class PanopticQuality:
         return figures
 
     def _count(
-        self, table: np.ndarray, true: list[Segment], guessed: list[Segment], tallies: dict[int, Tally]
+        self,
+        table: np.ndarray,
+        true: list[Segment],
+        guessed: list[Segment],
+        tallies: dict[int, Tally],
     ) -> None:
-        true_classes, classes = (np.array([s.category_id for s in side]) for side in (true, guessed))
+        true_classes, classes = (
+            np.array([s.category_id for s in side]) for side in (true, guessed)
+        )
         true_areas, areas = table.sum(1), table.sum(0)
         iou = table / np.maximum(true_areas[:, None] + areas - table - table[0], 1)
         is_single = np.array([segment is not _VOID and not segment.is_crowd for segment in true])

@@ -45,7 +45,9 @@ def merge(
 ) -> Segmentation:
     """Merges the first picture of a batch. `input_size` excludes the padding."""
     checksum = prediction.checksum.expand(len(prediction.boxes[0]), 1)
-    summary = torch.cat([prediction.boxes[0], prediction.class_logits[0], checksum], 1).cpu().numpy()
+    summary = (
+        torch.cat([prediction.boxes[0], prediction.class_logits[0], checksum], 1).cpu().numpy()
+    )
     if not np.isfinite(summary).all():
         raise ModelError(
             "the network's output is not finite: the weights are damaged or, on a GPU, "
@@ -69,7 +71,14 @@ def merge(
     embeddings = prediction.mask_embeddings[0].index_select(0, indices)
     owners, (mask_areas, owned_areas, areas, lowest) = assign_pixels(
         Claims(
-            features, embeddings, windows, kept.ranks, kept.is_thing, centres, input_size, output_size
+            features,
+            embeddings,
+            windows,
+            kept.ranks,
+            kept.is_thing,
+            centres,
+            input_size,
+            output_size,
         )
     )
 
@@ -107,7 +116,9 @@ def _keep(class_logits: np.ndarray, boxes: np.ndarray, rules: MergeRules) -> _Ke
     survivors = cv2.dnn.NMSBoxes(rectangles.tolist(), ranks[things].tolist(), 0, _NMS_IOU)
     keep &= ~is_thing
     keep[things[np.asarray(survivors, int)]] = True
-    return _Kept(np.flatnonzero(keep), classes[keep], is_thing[keep], ranks[keep], confidences[keep])
+    return _Kept(
+        np.flatnonzero(keep), classes[keep], is_thing[keep], ranks[keep], confidences[keep]
+    )
 
 
 def _paint(owners: Tensor, labels: np.ndarray) -> np.ndarray:

@@ -50,20 +50,29 @@ class Predictor:
         card, network = load_checkpoint(locate(model))
         return cls(card, tuned_engine(network, chosen, dtype), chosen, short_side)
 
+    def summary(self) -> str:
+        return f"{self.card.summary()} on {self.device} at short side {self.short_side}"
+
     def __call__(
         self, rgb: np.ndarray, after_stage: Callable[[str], None] = lambda _: None
     ) -> Segmentation:
         """`after_stage` is told when `resize`, `network` and `merge` have each been started off."""
         if not isinstance(rgb, np.ndarray) or rgb.dtype != np.uint8 or rgb.shape[2:] != (3,):
-            given = f"{rgb.dtype} {rgb.shape}" if isinstance(rgb, np.ndarray) else type(rgb).__name__
+            given = (
+                f"{rgb.dtype} {rgb.shape}" if isinstance(rgb, np.ndarray) else type(rgb).__name__
+            )
             raise BadImageError(f"expected an [H, W, 3] uint8 RGB array, got {given}")
         height, width, _ = rgb.shape
         check_size(height, width)
         size = input_size(height, width, self.short_side)
         rules = MergeRules(self.card.classes, self.card.network.stuff_queries, self.min_confidence)
         on_gpu = self.device.type == "cuda"
-        with self._turn, torch.no_grad(), torch.cuda.device(self.device) if on_gpu else nullcontext():
-            pixels = torch.from_numpy(np.require(rgb, requirements="CW"))
+        with (
+            self._turn,
+            torch.no_grad(),
+            torch.cuda.device(self.device) if on_gpu else nullcontext(),
+        ):
+            pixels = torch.from_numpy(np.require(rgb, requirements=["C", "W"]))
             if on_gpu:
                 pixels = pixels.pin_memory().to(self.device, non_blocking=True)
             images = network_input(pixels, size)

@@ -41,7 +41,7 @@ def locations(sizes: LevelSizes, references: Tensor, offsets: Tensor) -> Tensor:
 def _sample_plain(
     values: Tensor, sizes: LevelSizes, references: Tensor, offsets: Tensor, logits: Tensor
 ) -> Tensor:
-    batch, queries, heads, levels, points, _ = offsets.shape
+    batch, queries, _, levels, points, _ = offsets.shape
     grids = (2 * locations(sizes, references, offsets) - 1).transpose(1, 2).flatten(0, 1)
     weights = logits.float().softmax(-1).transpose(1, 2).reshape(-1, 1, queries, levels, points)
     maps = values.float().permute(0, 2, 3, 1).flatten(0, 1).split(cell_counts(sizes), dim=2)

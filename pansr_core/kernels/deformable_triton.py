@@ -33,7 +33,7 @@ def _position(reference, offset, size, POINTS: tl.constexpr, REFERENCE: tl.const
     return tl.minimum(tl.maximum(before, -2.0), size).to(tl.int32), position - before
 
 
-@triton.jit
+@triton.jit(do_not_specialize=["queries", "cells"])  # one binary serves every picture size
 def sample_kernel(  # type: ignore[no-untyped-def]
     values, table, references, offsets, logits, output,
     value_grads, location_grads, weight_grads, queries, cells,

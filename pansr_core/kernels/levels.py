@@ -25,9 +25,10 @@ def cell_table(sizes: LevelSizes, device: torch.device) -> tuple[Tensor, Tensor,
     """Per cell: its (column, row), its level's (width, height), and its level's index."""
     tables = []
     for level, (height, width) in enumerate(sizes):
-        cell = torch.arange(height * width, device=device)
-        same = [torch.full_like(cell, value) for value in (width, height, level)]
-        tables.append(torch.stack([cell % width, cell // width, *same], dim=1))
+        lines = (torch.arange(count, device=device) for count in (height, width))
+        rows, columns = torch.meshgrid(*lines, indexing="ij")
+        same = [torch.full_like(rows, value) for value in (width, height, level)]
+        tables.append(torch.stack([columns, rows, *same], dim=2).flatten(0, 1))
     table = torch.cat(tables)
     return table[:, :2].float(), table[:, 2:4].float(), table[:, 4].contiguous()
 
@@ -46,4 +47,9 @@ def split_levels(cells: Tensor, sizes: LevelSizes) -> list[Tensor]:
 
 
 def sizes_of(maps: list[Tensor]) -> LevelSizes:
-    return tuple((int(level.shape[-2]), int(level.shape[-1])) for level in maps)
+    return tuple((level.shape[-2], level.shape[-1]) for level in maps)
+
+
+def take_cells(cells: Tensor, indices: Tensor) -> Tensor:
+    """[B, cells, C] at indices [B, N] -> [B, N, C]."""
+    return cells.gather(1, indices[..., None].expand(-1, -1, cells.shape[2]))

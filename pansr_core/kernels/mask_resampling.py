@@ -48,7 +48,9 @@ def resampling(claims: Claims) -> tuple[Taps, Taps, np.ndarray]:
     """The filters down and across, and the output pixels [K, 4] that each window reaches."""
     down, across = (
         _axis_taps(*sizes, claims.features.device)
-        for sizes in zip(claims.features.shape[1:], claims.input_size, claims.output_size, strict=True)
+        for sizes in zip(
+            claims.features.shape[1:], claims.input_size, claims.output_size, strict=True
+        )
     )
     left, top, right, bottom = claims.windows.T
     reach = across.first_pixel[left], down.first_pixel[top]

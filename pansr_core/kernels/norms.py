@@ -1,8 +1,11 @@
 """Normalisation together with the cheap step next to it, so that memory is crossed once."""
 
+import torch
 from torch import Tensor, nn
 
 from pansr_core.kernels.dispatch import triton_runs, tuned_inference
+
+_CPU_BLOCK_ELEMENTS = 2**18
 
 
 def group_norm(maps: Tensor, norm: nn.GroupNorm, relu: bool) -> Tensor:
@@ -11,6 +14,13 @@ def group_norm(maps: Tensor, norm: nn.GroupNorm, relu: bool) -> Tensor:
         from pansr_core.kernels.norms_triton import group_norm_triton
 
         return group_norm_triton(maps, norm, relu)
+    if (
+        tuned_inference()
+        and maps.is_cpu
+        and len(maps) == 1
+        and maps.numel() > _CPU_BLOCK_ELEMENTS * 8
+    ):
+        return _group_norm_in_place(maps, norm, relu)
     normalised = norm(maps)
     return normalised.relu_() if relu else normalised
 
@@ -22,3 +32,19 @@ def add_layer_norm(stream: Tensor, update: Tensor, norm: nn.LayerNorm) -> Tensor
 
         return add_layer_norm_triton(stream, update, norm)
     return norm(update.add_(stream) if tuned_inference() else stream + update)
+
+
+def _group_norm_in_place(maps: Tensor, norm: nn.GroupNorm, relu: bool) -> Tensor:
+    """For large maps, where fresh memory costs more than the arithmetic."""
+    pixels = maps[0].permute(1, 2, 0).flatten(0, 1)
+    blocks = pixels.split(_CPU_BLOCK_ELEMENTS // pixels.shape[1])
+    moments = torch.stack([torch.stack([block.sum(0), block.square().sum(0)]) for block in blocks])
+    mean, square = moments.double().sum(0).view(2, norm.num_groups, -1, 1).mean(2) / len(pixels)
+    scale = norm.weight.view(len(mean), -1) * (square - mean**2 + norm.eps).rsqrt()
+    shift = (norm.bias.view_as(scale) - mean * scale).flatten().float()
+    scale = scale.flatten().float()
+    for block in blocks:
+        torch.addcmul(shift, block, scale, out=block)
+        if relu:
+            block.relu_()
+    return pixels.unflatten(0, maps.shape[2:]).permute(2, 0, 1)[None]

@@ -9,7 +9,7 @@ _TILE = 4096  # elements that a program handles at a time
 _MOST_PARTS = 512
 
 
-@triton.jit
+@triton.jit(do_not_specialize=["pixels"])
 def moments_kernel(  # type: ignore[no-untyped-def]
     maps, parts, pixels,
     CHANNELS: tl.constexpr, CHANNELS_2: tl.constexpr, BLOCK: tl.constexpr,
@@ -32,7 +32,7 @@ def moments_kernel(  # type: ignore[no-untyped-def]
     tl.store(parts + CHANNELS, tl.sum(squares, axis=0), mask=channel < CHANNELS)
 
 
-@triton.jit
+@triton.jit(do_not_specialize=["count", "pixels"])
 def affine_kernel(  # type: ignore[no-untyped-def]
     parts, weight, bias, affine, count, pixels, epsilon,
     CHANNELS: tl.constexpr, GROUP: tl.constexpr, GROUP_2: tl.constexpr, PARTS: tl.constexpr,
@@ -53,7 +53,7 @@ def affine_kernel(  # type: ignore[no-untyped-def]
     tl.store(affine + (image * 2 + 1) * CHANNELS + channel, shift, mask=real)
 
 
-@triton.jit
+@triton.jit(do_not_specialize=["pixels"])
 def apply_kernel(  # type: ignore[no-untyped-def]
     maps, affine, pixels,
     CHANNELS: tl.constexpr, CHANNELS_2: tl.constexpr, BLOCK: tl.constexpr, RELU: tl.constexpr,
@@ -72,7 +72,7 @@ def apply_kernel(  # type: ignore[no-untyped-def]
     tl.store(maps, value, mask=wanted)
 
 
-@triton.jit
+@triton.jit(do_not_specialize=["rows"])
 def add_layer_norm_kernel(  # type: ignore[no-untyped-def]
     stream, update, weight, bias, rows, epsilon,
     CHANNELS: tl.constexpr, CHANNELS_2: tl.constexpr, BLOCK: tl.constexpr,

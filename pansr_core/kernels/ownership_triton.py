@@ -19,7 +19,7 @@ def _reaches(record, top, left, ROWS: tl.constexpr, COLUMNS: tl.constexpr):  # t
     return across & (tl.load(record + 1) < top + ROWS) & (tl.load(record + 3) > top)
 
 
-@triton.jit
+@triton.jit(do_not_specialize=["queries", "grid_height", "grid_width", "height", "width"])
 def assign_kernel(  # type: ignore[no-untyped-def]
     logits, records, row_cells, row_weights, column_cells, column_weights, output, counts,
     queries, grid_height, grid_width, height, width,

@@ -1,10 +1,11 @@
-"""Which proposal each cell's vote joins."""
+"""Which proposal each cell's vote joins, and the features that each proposal gathers."""
 
 import torch
+import torch.nn.functional as F
 from torch import Tensor
 
-from pansr_core.kernels.dispatch import triton_runs, tuned
-from pansr_core.kernels.levels import LevelSizes, cell_counts, cell_table
+from pansr_core.kernels.dispatch import triton_runs, tuned, tuned_inference
+from pansr_core.kernels.levels import LevelSizes, cell_counts, cell_table, take_cells
 
 RADIUS = 0.02
 
@@ -37,3 +38,25 @@ def nearest_centre(votes: Tensor, sizes: LevelSizes, centres: Tensor, levels: Te
         distances.append(distance)
         indices.append(numbers[index])
     return torch.where(torch.cat(distances, 1) < limits, torch.cat(indices, 1), count)
+
+
+def pool_votes(features: Tensor, weights: Tensor, joined: Tensor, peaks: Tensor) -> Tensor:
+    """Each proposal's mean feature [B, K, D]: its peak with weight 1, its voters with theirs.
+
+    features [B, cells, D]; weights and joined [B, cells]; peaks [B, K].
+    """
+    batch, count = peaks.shape
+    totals = weights.new_ones(batch, count + 1).scatter_add(1, joined, weights)
+    # Divided before the sum, which would overflow half precision on a large object.
+    shares = (weights / totals.gather(1, joined)).to(features.dtype)
+    if tuned_inference() and features.is_cpu and batch == 1:
+        (voters,) = (joined[0] < count).nonzero(as_tuple=True)
+        proposals, order = joined[0, voters].sort()
+        starts, voters = torch.searchsorted(proposals, torch.arange(count)), voters[order]
+        pooled = F.embedding_bag(
+            voters, features[0], starts, mode="sum", per_sample_weights=shares[0, voters]
+        )
+    else:
+        members = shares.new_zeros(batch, count + 1, joined.shape[1])
+        pooled = members.scatter_(1, joined[:, None], shares[:, None])[:, :count] @ features
+    return (pooled + take_cells(features, peaks) / totals[:, :count, None]).to(features.dtype)

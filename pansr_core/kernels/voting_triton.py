@@ -7,7 +7,7 @@ from torch import Tensor
 _BLOCK = 256
 
 
-@triton.jit
+@triton.jit(do_not_specialize=["cells", "count"])
 def nearest_kernel(  # type: ignore[no-untyped-def]
     votes, vote_levels, limits, centres, levels, output, cells, count, BLOCK: tl.constexpr
 ):

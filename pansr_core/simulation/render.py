@@ -22,7 +22,7 @@ class _Layer(NamedTuple):
 
     colour: np.ndarray
     depth: np.ndarray
-    index: np.ndarray
+    indices: np.ndarray
 
 
 def render(scene: Scene, camera: Camera, time_s: float = 0) -> LabelledFrame:
@@ -47,11 +47,11 @@ def render(scene: Scene, camera: Camera, time_s: float = 0) -> LabelledFrame:
                 _draw_solid(corners * (1, 1, up), part.colour, number, weather, camera, rays, layer)
 
     water = _water(weather, camera, rays, slope, mirrored.colour, time_s)
-    np.copyto(direct.colour, water, where=(direct.index == _WATER)[..., None])
+    np.copyto(direct.colour, water, where=(direct.indices == _WATER)[..., None])
     rgb = cv2.convertScaleAbs(cv2.GaussianBlur(direct.colour, (3, 3), 0.6))
     segments = [lars_segment(category.id) for category in _STUFF]
     segments += [lars_segment(body.category.id, n) for n, body in enumerate(scene.bodies, 1)]
-    return LabelledFrame(rgb, Labels(direct.index, tuple(segments)))
+    return LabelledFrame(rgb, Labels(direct.indices, tuple(segments)))
 
 
 @functools.cache
@@ -80,7 +80,8 @@ def _hazy(colour: np.ndarray, depth: np.ndarray, weather: Weather) -> np.ndarray
 
 def _sky(weather: Weather, rays: np.ndarray, slope: np.ndarray) -> np.ndarray:
     clear = _mix(weather.horizon, weather.zenith, np.minimum(slope * 2.2, 1) ** 0.7)
-    cloud = _noise(*(rays[:2] * (22 / (slope + 0.15))), weather.seed, 1.8)
+    east, north = rays[:2] * (22 / (slope + 0.15))
+    cloud = _noise(east, north, weather.seed, 1.8)
     cover = np.clip(cloud * 0.6 + 2 * weather.clouds - 1.2, 0, 0.9) * np.minimum(slope * 12, 1)
     return _mix(clear, (1.1 * max(weather.horizon),) * 3, cover)
 
@@ -93,7 +94,7 @@ def _water(
     reflection: np.ndarray,
     time_s: float,
 ) -> np.ndarray:
-    x, y, height = np.float32(camera.position_m)
+    x, y, height = np.array(camera.position_m, np.float32)
     depth = height / slope
     east, north = x + rays[0] * depth + np.float32(0.4 * time_s), y + rays[1] * depth
     ripples = _noise(east * 14, north * 9, weather.seed) * np.minimum(slope * 14, 1)
@@ -103,7 +104,12 @@ def _water(
     rows, columns = np.indices(slope.shape, np.float32)
     wobble = tilt * slope * np.float32(camera.width / 7)
     reflection = cv2.remap(
-        reflection, columns + wobble / 3, rows + wobble, cv2.INTER_LINEAR, None, cv2.BORDER_REPLICATE
+        reflection,
+        columns + wobble / 3,
+        rows + wobble,
+        cv2.INTER_LINEAR,
+        None,
+        cv2.BORDER_REPLICATE,
     )
     blur = 1 + 2 * int(weather.waves * camera.width / 70)
     gloss = np.float32(0.8 - 0.45 * weather.waves) * np.exp(-1.8 * slope) + 0.17 * tilt
@@ -111,11 +117,16 @@ def _water(
 
 
 def _draw_shore(
-    shore: Shore, weather: Weather, camera: Camera, rays: np.ndarray, direct: _Layer, mirrored: _Layer
+    shore: Shore,
+    weather: Weather,
+    camera: Camera,
+    rays: np.ndarray,
+    direct: _Layer,
+    mirrored: _Layer,
 ) -> None:
-    x, y, height = np.float32(camera.position_m)
-    along_x, along_y = np.float32(np.subtract(shore.end_m, shore.start_m))
-    to_x, to_y = np.float32(shore.start_m) - (x, y)
+    x, y, height = np.array(camera.position_m, np.float32)
+    along_x, along_y = np.subtract(shore.end_m, shore.start_m, dtype=np.float32)
+    to_x, to_y = np.subtract(shore.start_m, (x, y), dtype=np.float32)
     with np.errstate(divide="ignore", invalid="ignore"):
         crossing = 1 / (rays[0] * along_y - rays[1] * along_x)
         depth = (to_x * along_y - to_y * along_x) * crossing
@@ -132,7 +143,9 @@ def _draw_shore(
     hills = np.clip(0.6 + 0.2 * _noise(run * 7, 0 * run, weather.seed, 1.9), 0.1, 1)
     hills *= np.minimum(np.minimum(share, 1 - share) * 9, 1)
     is_land = is_near[band] & (rise < 1 + np.float32(shore.roughness) * (hills - 1))
-    shade = (1 + 0.28 * _noise(run * 30, rise * 30, weather.seed, 1.0)) * np.minimum(0.5 + 9 * rise, 1)
+    shade = (1 + 0.28 * _noise(run * 30, rise * 30, weather.seed, 1.0)) * np.minimum(
+        0.5 + 9 * rise, 1
+    )
     houses = _noise(np.floor(run * 8) * 5, np.floor(rise * 11) * 5, weather.seed, 0.0) - 2.5 * rise
     colour = _mix((0, 0, 0), shore.colour, np.maximum(shade, 0))
     colour = _hazy(_mix(colour, (205, 195, 180), np.clip(houses - 0.6, 0, 1)), depth, weather)
@@ -177,8 +190,13 @@ def _draw_solid(
 
 
 def _paint(
-    layer: _Layer, window: Window, hit: np.ndarray, depth: np.ndarray, colour: np.ndarray, index: int
+    layer: _Layer,
+    window: Window,
+    hit: np.ndarray,
+    depth: np.ndarray,
+    colour: np.ndarray,
+    index: int,
 ) -> None:
     hit = hit & (depth < layer.depth[window])
     layer.colour[window][hit], layer.depth[window][hit] = colour[hit], depth[hit]
-    layer.index[window][hit] = index
+    layer.indices[window][hit] = index

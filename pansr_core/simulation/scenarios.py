@@ -19,7 +19,10 @@ HARBOUR = Scene(
         Body(BUOY, buoy(1.3), (24, -3.5)),
         Body(BUOY, buoy(1.2, _BUOY_COLOURS[1], "can"), (22, 7.5)),
     ),
-    shores=(Shore((260, 330), (420, -120), 45), Shore((90, -45), (70, -120), 3, (130, 125, 118), 0)),
+    shores=(
+        Shore((260, 330), (420, -120), 45),
+        Shore((90, -45), (70, -120), 3, (130, 125, 118), 0),
+    ),
 )
 
 
@@ -64,7 +67,9 @@ def random_frame(seed: int, width: int = 512, height: int = 384) -> LabelledFram
         if random.random() < 0.55:
             length = between(4, 16)
             hull = near((225, 225, 222), 12) if random.random() < 0.6 else near((80, 80, 95), 55)
-            parts = boat(length, hull, near((60, 60, 80), 40), random.integers(3), random.random() < 0.3)
+            parts = boat(
+                length, hull, near((60, 60, 80), 40), int(random.integers(3)), random.random() < 0.3
+            )
             category, range_m = BOAT, length * between(1.3, 16)
         else:
             tall, colour = between(0.4, 2), near(_BUOY_COLOURS[random.integers(5)], 20)

@@ -8,7 +8,11 @@ _GLASS, _WHITE = (30, 38, 48), (232, 232, 228)
 
 
 def _block(
-    x: tuple[float, float], half_width: float, z: tuple[float, float], colour: Colour, rake: float = 0
+    x: tuple[float, float],
+    half_width: float,
+    z: tuple[float, float],
+    colour: Colour,
+    rake: float = 0,
 ) -> Part:
     """A box whose front leans back by `rake`."""
     profile = [(x[0], z[0]), (x[1], z[0]), (x[0], z[1]), (x[1] - rake, z[1])]
@@ -58,7 +62,7 @@ def boat(
 
 def buoy(height_m: float, colour: Colour = (215, 45, 35), kind: str = "cone") -> tuple[Part, ...]:
     """`kind` is cone, can, ball or pillar."""
-    profiles = {
+    profiles: dict[str, list[list[tuple[float, float]]]] = {
         "cone": [[(0.4, 0), (0.4, 0.2), (0.05, 1)]],
         "can": [[(0.33, 0), (0.33, 1)]],
         "ball": [[(0.45, 0), (0.6, 0.35), (0.5, 0.75), (0.2, 1)]],

@@ -13,7 +13,12 @@ _GREY = np.array([0.299, 0.587, 0.114])
 
 
 def transform(
-    frame: LabelledFrame, scale: float, flip: bool, roll_deg: float, centre: np.ndarray, size: np.ndarray
+    frame: LabelledFrame,
+    scale: float,
+    flip: bool,
+    roll_deg: float,
+    centre: np.ndarray,
+    size: np.ndarray,
 ) -> LabelledFrame:
     """Puts the picture's middle at `centre` (x, y) of a canvas of `size` (width, height)."""
     rgb, (index, segments) = frame
@@ -23,7 +28,9 @@ def transform(
         zoom = scale * np.array(index.shape[::-1]) / extent * (-1 if flip else 1, 1)
         linear = cv2.getRotationMatrix2D((0, 0), roll_deg, 1)[:, :2] * zoom
         matrix = np.column_stack([linear, centre - 0.5 - linear @ (extent - 1) / 2])
-        return cv2.warpAffine(image, matrix, size.tolist(), flags=interpolation, borderValue=padding)
+        return cv2.warpAffine(
+            image, matrix, size.tolist(), flags=interpolation, borderValue=padding
+        )
 
     if scale < 0.7:  # warping alone would alias
         smaller = np.ceil(np.array(index.shape[::-1]) * scale).astype(int).tolist()
@@ -38,7 +45,9 @@ def random_view(frame: LabelledFrame, data: Data, random: Generator) -> Labelled
     scale = (min if data.fit == "inside" else max)(crop / extent) * random.uniform(*data.scale)
     corner = -random.random(2) * np.maximum(extent * scale - crop, 0)
     roll_deg = random.uniform(-1, 1) * data.roll_deg * (random.random() < 0.5)
-    return transform(frame, scale, random.random() < 0.5, roll_deg, corner + extent * scale / 2, crop)
+    return transform(
+        frame, scale, random.random() < 0.5, roll_deg, corner + extent * scale / 2, crop
+    )
 
 
 def random_colour(rgb: np.ndarray, strength: float, random: Generator) -> np.ndarray:
@@ -56,7 +65,7 @@ def random_colour(rgb: np.ndarray, strength: float, random: Generator) -> np.nda
     matrix = (saturation * np.eye(3) + (1 - saturation) * _GREY) @ hue * gains
     levels = np.linspace(0, 1, 256) ** factor(0.6, 2.2)
     levels = ((levels - 0.5) * factor(0.6, 1.4) + 0.5) * factor(0.45, 1.4)
-    return cv2.LUT(cv2.transform(rgb, matrix), np.uint8(255 * levels.clip(0, 1) + 0.5))
+    return cv2.LUT(cv2.transform(rgb, matrix), (255 * levels.clip(0, 1) + 0.5).astype(np.uint8))
 
 
 def random_focus(rgb: np.ndarray, strength: float, random: Generator) -> np.ndarray:

@@ -29,12 +29,12 @@ def draw_conditioning(
     boxes = np.full((slots, 4), 0.5, np.float32)
     chosen = random.permutation(len(targets.things.numbers))[: min(_GROUP_SIZE, slots)]
     repeats = slots // max(len(chosen), 1)
-    heights, widths = (-(-side // np.array(strides)) for side in targets.index.shape)
+    heights, widths = (-(-side // np.array(strides)) for side in targets.indices.shape)
     first_cells = np.cumsum(heights * widths) - heights * widths
 
     for place, (thing, edges) in enumerate(zip(chosen, pixel_boxes(targets)[chosen], strict=True)):
         left, top, right, bottom = edges
-        mask = targets.index[top:bottom, left:right] == targets.things.numbers[thing]
+        mask = targets.indices[top:bottom, left:right] == targets.things.numbers[thing]
         rows, columns = np.divmod(random.choice(np.flatnonzero(mask), repeats), right - left)
         own = np.searchsorted(8 * np.array(strides[:-1]), np.hypot(right - left, bottom - top))
         levels = random.integers(max(own - 1, 0), min(own + 2, len(strides)), repeats)

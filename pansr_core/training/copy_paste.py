@@ -16,19 +16,27 @@ def cut_objects(frame: LabelledFrame, things: set[int], least_area: int) -> list
     """Each single thing that is large enough and touches no border, with a pixel of margin."""
     rgb, labels = frame
     objects = []
-    for number, (segment, window) in enumerate(zip(labels.segments, labels.windows(), strict=True), 1):
+    for number, (segment, window) in enumerate(
+        zip(labels.segments, labels.windows(), strict=True), 1
+    ):
         if window is None or segment.is_crowd or segment.category_id not in things:
             continue
-        if all(0 < s.start and s.stop < n for s, n in zip(window, labels.index.shape, strict=True)):
+        if all(
+            s.start > 0 and s.stop < n for s, n in zip(window, labels.indices.shape, strict=True)
+        ):
             rows, columns = (slice(side.start - 1, side.stop + 1) for side in window)
-            mask = (labels.index[rows, columns] == number).astype(np.uint8)
+            mask = (labels.indices[rows, columns] == number).astype(np.uint8)
             if np.count_nonzero(mask) >= least_area:
                 objects.append(LabelledFrame(rgb[rows, columns].copy(), Labels(mask, (segment,))))
     return objects
 
 
 def paste_objects(
-    frame: LabelledFrame, pool: list[LabelledFrame], rules: CopyPaste, colour: float, random: Generator
+    frame: LabelledFrame,
+    pool: list[LabelledFrame],
+    rules: CopyPaste,
+    colour: float,
+    random: Generator,
 ) -> LabelledFrame:
     """Draws into `frame`. The pasted objects are the last of the result's segments."""
     rgb, (index, segments) = frame
@@ -41,17 +49,22 @@ def paste_objects(
         source = pool[random.integers(len(pool))]
         if colour:
             source = source._replace(rgb=random_colour(source.rgb, colour / 2, random))
-        band, own_diagonal = random.integers(len(rules.diagonals) - 1), np.hypot(*source.rgb.shape[:2])
-        diagonal = random.uniform(*rules.diagonals[band : band + 2])
+        band, own_diagonal = (
+            random.integers(len(rules.diagonals) - 1),
+            np.hypot(*source.rgb.shape[:2]),
+        )
+        diagonal = random.uniform(rules.diagonals[band], rules.diagonals[band + 1])
         scale = min(diagonal / own_diagonal, rules.most_enlargement)
 
         reach = int(own_diagonal * scale / 2) + 2
         left, top = start = np.maximum(centre - reach, 0)
         right, bottom = end = np.minimum(centre + reach, index.shape[::-1])
         flip, roll_deg = random.random() < 0.5, random.uniform(-_MOST_ROLL_DEG, _MOST_ROLL_DEG)
-        pixels, (mask, _) = transform(source, scale, flip, roll_deg, centre - start + 0.5, end - start)
+        pixels, (mask, _) = transform(
+            source, scale, flip, roll_deg, centre - start + 0.5, end - start
+        )
         # A soft rim, kept inside the mask, so that a hard edge does not give pasted objects away.
-        alpha = cv2.GaussianBlur(np.float32(mask), (3, 3), 0.7) * mask
+        alpha = cv2.GaussianBlur(mask.astype(np.float32), (3, 3), 0.7) * mask
         canvas = rgb[top:bottom, left:right]
         canvas[:] = cv2.blendLinear(pixels, canvas, alpha, 1 - alpha)
         segments += source.labels.segments

@@ -49,7 +49,9 @@ class Learner:
         self.result = copy.deepcopy(network) if recipe.optimiser.average_decay else network
         self._recipe = recipe
         self._objective = Objective(network, recipe.losses)
-        self._optimiser = torch.optim.AdamW(_parameter_groups(network, recipe.optimiser), fused=True)
+        self._optimiser = torch.optim.AdamW(
+            _parameter_groups(network, recipe.optimiser), fused=True
+        )
         self._parameters = list(network.parameters())
         self._averaged = _floating_state(self.result), _floating_state(network)
         self._statistics = [buffer for buffer in network.buffers() if buffer.is_floating_point()]

@@ -52,14 +52,21 @@ def match(
 
 
 def _costs(
-    guesses: Guesses, targets: TargetList, features: Tensor, points: Tensor, grid: torch.Size, index: Tensor
+    guesses: Guesses,
+    targets: TargetList,
+    features: Tensor,
+    points: Tensor,
+    grid: torch.Size,
+    index: Tensor,
 ) -> Tensor:
     """[(cost, box IoU), B, L, Q, T]. An unused query's IoU is -1."""
     device, (batch, layers, queries, _) = features.device, guesses.class_logits.shape
     wanted_logits = to_device(targets.logits, device)[:, None, None].expand(-1, layers, queries, -1)
     logit = guesses.class_logits.gather(3, wanted_logits)
     p = logit.sigmoid()
-    cost = WEIGHTS["class"] * (0.25 * (1 - p) ** 2 * F.softplus(-logit) - 0.75 * p**2 * F.softplus(logit))
+    cost = WEIGHTS["class"] * (
+        0.25 * (1 - p) ** 2 * F.softplus(-logit) - 0.75 * p**2 * F.softplus(logit)
+    )
 
     images = torch.arange(batch, device=device)[:, None, None]
     numbers = to_device(targets.numbers, device)[..., None]
@@ -72,7 +79,9 @@ def _costs(
     logits = (guesses.embeddings.flatten(1, 2) @ features).masked_fill_(is_hidden, OUTSIDE_LOGIT)
     entropy = (F.softplus(logits).sum(2, keepdim=True) - logits @ wanted) / points.shape[1]
     masks = logits.sigmoid_()
-    dice = 1 - (2 * masks @ wanted + 1) / (masks.sum(2, keepdim=True) + wanted.sum(1, keepdim=True) + 1)
+    dice = 1 - (2 * masks @ wanted + 1) / (
+        masks.sum(2, keepdim=True) + wanted.sum(1, keepdim=True) + 1
+    )
     cost += (WEIGHTS["mask_bce"] * entropy + WEIGHTS["mask_dice"] * dice).view_as(cost)
 
     iou = torch.zeros_like(cost)

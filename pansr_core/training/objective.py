@@ -4,6 +4,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from pansr_core.kernels.levels import take_cells
 from pansr_core.model.inputs import normalise_and_pad
 from pansr_core.model.pansr.decoder import Queries
 from pansr_core.model.pansr.masks import mask_windows
@@ -34,15 +35,19 @@ class Objective(nn.Module):
         per_level = proposal_losses(encoding.proposal_maps, maps, self._rules)
         losses = {f"proposal_{name}": loss.sum() for name, loss in per_level.items()}
 
-        def add(kind: str, sums: dict[str, Tensor], count: int) -> None:
+        def add(kind: str, sums: dict[str, Tensor], count: int | np.integer) -> None:
             for name, loss in sums.items():
-                losses[f"{kind}_{name}"] = loss * (WEIGHTS[name] / max(count, 1))
+                losses[f"{kind}_{name}"] = loss * (WEIGHTS[name] / max(int(count), 1))
 
         layers = conditioned.class_logits.shape[1]
         is_used = batch.conditioning.groups >= 0
         images, predictions, slots = np.nonzero(is_used[:, None].repeat(layers, axis=1))
         own = Matches(images, predictions, slots, batch.conditioning.things[images, slots])
-        add("conditioned", class_and_box_losses(conditioned, batch.things, own, index), is_used.sum())
+        add(
+            "conditioned",
+            class_and_box_losses(conditioned, batch.things, own, index),
+            is_used.sum(),
+        )
 
         kinds = {"stuff": (stuff, batch.stuff), "thing": (things, batch.things)}
         every_match = match(list(kinds.values()), features, index, self._rules.points)
@@ -52,21 +57,26 @@ class Objective(nn.Module):
             add(kind, sums, np.count_nonzero(targets.numbers != NO_TARGET))
         return losses
 
-    def _guess(self, encoding: Encoding, conditioning: Conditioning) -> tuple[Guesses, Guesses, Guesses]:
+    def _guess(
+        self, encoding: Encoding, conditioning: Conditioning
+    ) -> tuple[Guesses, Guesses, Guesses]:
         """The predictions of the stuff, the thing and the mask-conditioned queries."""
         network, device = self.network, encoding.memory.device
         groups, _, cells, noisy_boxes = (to_device(field, device) for field in conditioning)
         (content, boxes), used = network.queries(encoding.proposals)
         first_thing, first_extra = network.config.stuff_queries, used.shape[1]
-        features = encoding.proposal_features
-        extra = network.thing_content(features.gather(1, cells[..., None].expand(-1, -1, features.shape[2])))
+        extra = network.thing_content(take_cells(encoding.proposal_features, cells))
         boxes = torch.cat([boxes, noisy_boxes], dim=1)
         # Only the proposals' own prediction trains their pooling: the decoder gets it detached.
         alone = torch.cat([content, extra], dim=1)
-        given = torch.cat([content[:, :first_thing], content[:, first_thing:].detach(), extra], dim=1)
+        given = torch.cat(
+            [content[:, :first_thing], content[:, first_thing:].detach(), extra], dim=1
+        )
 
         states = network.decoder(Queries(given, boxes), visibility(used, groups), *encoding[:2])
-        outputs = network.decoder.output(Queries(*(torch.stack(f, 1) for f in zip(*states, strict=True))))
+        outputs = network.decoder.output(
+            Queries(*(torch.stack(f, 1) for f in zip(*states, strict=True)))
+        )
         content = torch.cat([alone[:, None], given[:, None], outputs.content], dim=1)
         boxes = torch.cat([boxes[:, None], boxes[:, None], outputs.boxes], dim=1)
         logits, embeddings = (result.float() for result in network.heads(content))
@@ -74,9 +84,13 @@ class Objective(nn.Module):
         stuff, things = np.s_[:, 1:, :first_thing], np.s_[:, :, first_thing:first_extra]
         extras = np.s_[:, 1:, first_extra:]
         is_limited = torch.ones_like(boxes[things][..., 0], dtype=torch.bool)
-        windows = mask_windows(boxes[things].detach(), is_limited, *encoding.mask_features.shape[2:])
+        windows = mask_windows(
+            boxes[things].detach(), is_limited, *encoding.mask_features.shape[2:]
+        )
         return (
             Guesses(logits[stuff], embeddings[stuff], used[:, :first_thing]),
-            Guesses(logits[things], embeddings[things], used[:, first_thing:], boxes[things], windows),
+            Guesses(
+                logits[things], embeddings[things], used[:, first_thing:], boxes[things], windows
+            ),
             Guesses(logits[extras], embeddings[extras], groups >= 0, boxes[extras]),
         )

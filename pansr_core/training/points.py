@@ -18,7 +18,9 @@ def sample_maps(maps: Tensor, points: Tensor) -> Tensor:
     return F.grid_sample(maps, 2 * points[:, None] - 1, align_corners=False)[:, :, 0]
 
 
-def sample_targets(index: Tensor, images: Tensor, numbers: Tensor, points: Tensor) -> tuple[Tensor, Tensor]:
+def sample_targets(
+    index: Tensor, images: Tensor, numbers: Tensor, points: Tensor
+) -> tuple[Tensor, Tensor]:
     """Bilinear samples of the masks `index[images] == numbers`, and where a point is ignored.
 
     `images`, `numbers` and `points[..., 0]` broadcast. No mask is ever made.

@@ -48,7 +48,12 @@ def class_and_box_losses(
 
 
 def mask_losses(
-    guesses: Guesses, targets: TargetList, matches: Matches, features: Tensor, index: Tensor, point_count: int
+    guesses: Guesses,
+    targets: TargetList,
+    matches: Matches,
+    features: Tensor,
+    index: Tensor,
+    point_count: int,
 ) -> dict[str, Tensor]:
     device = features.device
     logits = _matched_masks(guesses, matches, features)
@@ -57,7 +62,9 @@ def mask_losses(
     with torch.no_grad():
         middle = MASK_STRIDE // 2
         is_ignored = index[:, middle::MASK_STRIDE, middle::MASK_STRIDE] == IGNORED
-        points = _uncertain_points(logits.masked_fill(is_ignored[images], OUTSIDE_LOGIT), point_count)
+        points = _uncertain_points(
+            logits.masked_fill(is_ignored[images], OUTSIDE_LOGIT), point_count
+        )
         wanted, is_ignored = sample_targets(index, images[:, None], numbers[:, None], points)
         wanted *= ~is_ignored
     logits = sample_maps(logits[:, None], points)[:, 0].masked_fill(is_ignored, OUTSIDE_LOGIT)
@@ -86,7 +93,9 @@ def _uncertain_points(logits: Tensor, count: int) -> Tensor:
     """Mostly the least certain of many random points, and some that are just random."""
     uncertain = int(_UNCERTAIN_SHARE * count)
     shape = (len(logits), _CANDIDATES_PER_POINT * count + count - uncertain, 2)
-    candidates, fresh = torch.rand(shape, device=logits.device).tensor_split([_CANDIDATES_PER_POINT * count], 1)
+    candidates, fresh = torch.rand(shape, device=logits.device).tensor_split(
+        [_CANDIDATES_PER_POINT * count], 1
+    )
     certainty = sample_maps(logits[:, None], candidates)[:, 0].abs()
     chosen = certainty.topk(uncertain, largest=False, sorted=False).indices
     return torch.cat([candidates.gather(1, chosen[..., None].expand(-1, -1, 2)), fresh], dim=1)

@@ -31,13 +31,17 @@ def proposal_targets(targets: Targets, strides: tuple[int, ...]) -> np.ndarray:
 def _level_targets(
     targets: Targets, corners: np.ndarray, stride: int, diagonals: tuple[float, float]
 ) -> np.ndarray:
-    index = targets.index
+    index = targets.indices
     height, width = (-(-side // stride) for side in index.shape)
     maps = np.zeros((height, width, _REGRESSION.stop), np.float32)
-    middles = (np.minimum(np.arange(stride // 2, n + stride // 2, stride), n - 1) for n in index.shape)
+    middles = (
+        np.minimum(np.arange(stride // 2, n + stride // 2, stride), n - 1) for n in index.shape
+    )
     maps[..., _IS_KNOWN] = maps[..., _IS_TAUGHT] = index[np.ix_(*middles)] != IGNORED
 
-    for number, (left, top, right, bottom) in zip(targets.things.numbers, corners.tolist(), strict=True):
+    for number, (left, top, right, bottom) in zip(
+        targets.things.numbers, corners.tolist(), strict=True
+    ):
         first_row, first_column = top // stride, left // stride
         mask = index[first_row * stride : bottom, first_column * stride : right] == number
         for axis in (0, 1):
@@ -79,7 +83,9 @@ def proposal_losses(maps: ProposalMaps, targets: Tensor, rules: Losses) -> dict[
     objects, object_cells, cells = sums[3:].detach()
     # At least one object per picture, so that a level that rarely has any does not dominate.
     per_objects = torch.stack([objects, object_cells, object_cells]).clamp_min(len(targets))
-    centre, objectness, regression = sums[:3] / (cells if rules.proposals_per == "cells" else per_objects)
+    centre, objectness, regression = sums[:3] / (
+        cells if rules.proposals_per == "cells" else per_objects
+    )
     return {
         "centre": rules.centre_weight * centre,
         "objectness": rules.objectness_weight * objectness,

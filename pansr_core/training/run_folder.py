@@ -20,7 +20,10 @@ class RunFolder:
     def __init__(self, path: Path, recipe: Recipe, frames: int) -> None:
         self.weights = path / WEIGHTS_NAME
         self._state, self._log = path / "state.pt", path / "log.jsonl"
-        self._identity = {**recipe.model_dump(exclude=_FREE), "the number of training frames": frames}
+        self._identity = {
+            **recipe.model_dump(exclude=_FREE),
+            "the number of training frames": frames,
+        }
         if self.weights.exists() and not self._state.exists():
             raise PansrError(f"{path} holds a model but no training state: choose another --out")
         path.mkdir(parents=True, exist_ok=True)
@@ -45,7 +48,9 @@ class RunFolder:
 
     def save_state(self, learner: dict[str, Any]) -> None:
         with atomic(self._state) as partial:
-            torch.save({"version": STATE_VERSION, "identity": self._identity, "learner": learner}, partial)
+            torch.save(
+                {"version": STATE_VERSION, "identity": self._identity, "learner": learner}, partial
+            )
 
     def log(self, step: int, figures: dict[str, float]) -> None:
         with self._log.open("a") as file:

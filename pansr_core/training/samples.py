@@ -1,5 +1,6 @@
 """The stream of training batches. Each sample depends only on the seed and its own number."""
 
+import functools
 from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple
 
@@ -23,11 +24,13 @@ from pansr_core.training.targets import TargetList, Targets, make_targets, pad_t
 
 # Seeds below this are left to the tests, so that they see scenes that were not trained on.
 _FIRST_SIMULATED_SEED = 1_000_000
+# Rendering costs several samples' time, so neighbouring samples are views of one scene.
+_SAMPLES_PER_SCENE = 32
 
 
 class Batch(NamedTuple):
     rgb: Tensor  # [B, H, W, 3] uint8
-    index: Tensor  # [B, H, W] int16
+    indices: Tensor  # [B, H, W] int16
     proposal_targets: Tensor
     stuff: TargetList
     things: TargetList
@@ -70,7 +73,7 @@ class Batches(Dataset[Batch]):
         data, seed = self._recipe.data, self._recipe.seed
         random = np.random.default_rng([seed, 0, number])
         if random.random() < data.simulated_share:
-            frame = _simulated(number)
+            frame = _simulated(number // _SAMPLES_PER_SCENE)
         else:
             epoch, place = divmod(number, len(self._frames))
             order = np.random.default_rng([seed, 1, epoch]).permutation(len(self._frames))
@@ -98,9 +101,12 @@ class Batches(Dataset[Batch]):
         indices, stuff, things = zip(*targets, strict=True)
         rgb, index, maps_tensor = (torch.from_numpy(np.stack(a)) for a in (pictures, indices, maps))
         conditioning = Conditioning(*map(np.stack, zip(*drawn, strict=True)))
-        return Batch(rgb, index, maps_tensor, pad_targets([*stuff]), pad_targets([*things]), conditioning)
+        return Batch(
+            rgb, index, maps_tensor, pad_targets([*stuff]), pad_targets([*things]), conditioning
+        )
 
 
+@functools.lru_cache(maxsize=2)
 def _simulated(number: int) -> LabelledFrame:
     return random_frame(_FIRST_SIMULATED_SEED + number)
 

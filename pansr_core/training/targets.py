@@ -21,7 +21,7 @@ class TargetList(NamedTuple):
 
 
 class Targets(NamedTuple):
-    index: np.ndarray  # [H, W] int16
+    indices: np.ndarray  # [H, W] int16
     stuff: TargetList
     things: TargetList
 
@@ -29,23 +29,25 @@ class Targets(NamedTuple):
 def make_targets(labels: Labels, classes: tuple[Category, ...], classified: int) -> Targets:
     """Only the first `classified` segments get a class loss."""
     logit_of = {category.id: logit for logit, category in enumerate(classes, 1)}
-    height, width = labels.index.shape
+    height, width = labels.indices.shape
     rows = []
-    for number, (segment, window) in enumerate(zip(labels.segments, labels.windows(), strict=True), 1):
+    for number, (segment, window) in enumerate(
+        zip(labels.segments, labels.windows(), strict=True), 1
+    ):
         if window is not None and not segment.is_crowd:
             down, across = window
             edges = (across.start, down.start, across.stop, down.stop)
             rows.append((number, logit_of[segment.category_id], *edges))
     table = np.array(rows, np.int64).reshape(-1, 6)
     numbers, logits, start, end = table[:, 0], table[:, 1], table[:, 2:4], table[:, 4:]
-    boxes = np.float32(np.hstack([(start + end) / 2, end - start]) / ([width, height] * 2))
+    boxes = (np.hstack([(start + end) / 2, end - start]) / ([width, height] * 2)).astype(np.float32)
     is_thing = np.array([False, *(category.is_thing for category in classes)])[logits]
 
     lookup = np.full(len(labels.segments) + 1, IGNORED, np.int16)
     lookup[numbers] = numbers
     fields = (numbers, logits, boxes, numbers <= classified)
     stuff, things = (TargetList(*(f[kind] for f in fields)) for kind in (~is_thing, is_thing))
-    return Targets(lookup.take(labels.index), stuff, things)
+    return Targets(lookup.take(labels.indices), stuff, things)
 
 
 def pad_targets(lists: list[TargetList]) -> TargetList:
@@ -65,6 +67,6 @@ def pad_targets(lists: list[TargetList]) -> TargetList:
 
 def pixel_boxes(targets: Targets) -> np.ndarray:
     """The things' (left, top, right, bottom), the ends exclusive."""
-    boxes = targets.things.boxes * (targets.index.shape[::-1] * 2)
+    boxes = targets.things.boxes * (targets.indices.shape[::-1] * 2)
     corners = np.hstack([boxes[:, :2] - boxes[:, 2:] / 2, boxes[:, :2] + boxes[:, 2:] / 2])
     return corners.round().astype(int)

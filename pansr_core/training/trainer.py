@@ -6,6 +6,7 @@ import time
 from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 import torch
 from torch.utils.data import DataLoader
@@ -60,7 +61,9 @@ def train(recipe: Recipe, roots: list[Path], out: Path, device: torch.device) ->
 
     with deferred_signals() as raise_if_signalled:
         try:
-            for step in _steps(learner, _loader(batches, recipe, learner.step, device), recipe, folder):
+            for step in _steps(
+                learner, _loader(batches, recipe, learner.step, device), recipe, folder
+            ):
                 if step % recipe.save_every == 0 or step % recipe.validate_every == 0:
                     folder.save_state(learner.state())
                 if step % recipe.validate_every == 0 and step < recipe.steps:
@@ -74,7 +77,9 @@ def train(recipe: Recipe, roots: list[Path], out: Path, device: torch.device) ->
     return validate_and_save()
 
 
-def _loader(batches: Batches, recipe: Recipe, first_step: int, device: torch.device) -> DataLoader[Batch]:
+def _loader(
+    batches: Batches, recipe: Recipe, first_step: int, device: torch.device
+) -> DataLoader[Batch]:
     size, on_gpu = recipe.batch_size, device.type == "cuda"
     fitting = min(16, (os.cpu_count() or 1) - 1) if on_gpu else 0
     return DataLoader(
@@ -88,11 +93,13 @@ def _loader(batches: Batches, recipe: Recipe, first_step: int, device: torch.dev
     )
 
 
-def _unchanged(batch: Batch) -> Batch:
+def _unchanged(batch: Any) -> Any:
     return batch
 
 
-def _steps(learner: Learner, loader: DataLoader[Batch], recipe: Recipe, folder: RunFolder) -> Iterator[int]:
+def _steps(
+    learner: Learner, loader: DataLoader[Batch], recipe: Recipe, folder: RunFolder
+) -> Iterator[int]:
     """Learns from each batch, shows and logs how it goes, and yields the steps done."""
     sums: Counter[str] = Counter()
     counted, skipped_in_a_row, started = 0, 0, time.monotonic()
@@ -103,7 +110,7 @@ def _steps(learner: Learner, loader: DataLoader[Batch], recipe: Recipe, folder: 
             skipped_in_a_row = 0 if losses else skipped_in_a_row + 1
             if skipped_in_a_row == _MOST_SKIPPED_IN_A_ROW:
                 raise PansrError(
-                    f"{skipped_in_a_row} steps in a row were not finite, up to step {learner.step}: "
+                    f"{skipped_in_a_row} steps in a row were not finite, at step {learner.step}: "
                     "lower optimiser.learning_rate"
                 )
             sums.update(losses)

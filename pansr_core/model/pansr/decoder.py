@@ -34,7 +34,9 @@ class SelfAttention(nn.Module):
         weight, offset = self.inputs.weight, self.inputs.bias
         queries, keys = F.linear(content + positions, weight[:split], offset[:split]).chunk(2, -1)
         values = F.linear(content, weight[split:], offset[split:])
-        q, k, v = (t.unflatten(2, (self.heads, -1)).transpose(1, 2) for t in (queries, keys, values))
+        q, k, v = (
+            t.unflatten(2, (self.heads, -1)).transpose(1, 2) for t in (queries, keys, values)
+        )
         return self.output(F.scaled_dot_product_attention(q, k, v, bias).transpose(1, 2).flatten(2))
 
 
@@ -79,7 +81,7 @@ class Decoder(nn.Module):
         content, boxes = queries
         given = boxes
         bias = torch.where(visible[:, None], 0, -torch.inf).to(content.dtype)
-        states = []
+        states: list[Queries] = []
         for layer in self.layers:
             if states:
                 given = self._refine(boxes, content)

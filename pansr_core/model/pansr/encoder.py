@@ -66,7 +66,9 @@ class Encoder(nn.Module):
                 (_axis_codes(cells, len(half), code.device) + half).to(code.dtype)
                 for cells, half in zip((height, width), code.chunk(2), strict=True)
             )
-            levels.append(torch.cat(torch.broadcast_tensors(rows[:, None], columns), 2).flatten(0, 1))
+            levels.append(
+                torch.cat(torch.broadcast_tensors(rows[:, None], columns), 2).flatten(0, 1)
+            )
         return torch.cat(levels)
 
 
@@ -81,7 +83,10 @@ class MaskFeatures(nn.Module):
         self.output = nn.Conv2d(width, width, 1)
 
     def forward(self, stride_4: Tensor, finest: Tensor) -> Tensor:
+        stride_4 = self.lateral(stride_4)
         if finest.shape[2:] != stride_4.shape[2:]:
             finest = finest.contiguous(memory_format=torch.channels_last)
             finest = F.interpolate(finest, stride_4.shape[2:], mode="bilinear")
-        return self.output(self.blend(self.lateral(stride_4) + finest))
+        stride_4 += finest
+        del finest
+        return self.output(self.blend(stride_4))

@@ -73,8 +73,8 @@ class PanSR(nn.Module):
         features = self.backbone(images)
         memory, sizes = self.encoder(features)
         levels = split_levels(memory, sizes)
-        mask_features = self.mask_features(features[0], levels[0])
-        del features
+        del features[1:]  # these maps set the peak of memory
+        mask_features = self.mask_features(features.pop(), levels[0])
         if self.stride_4 is not None:
             levels = [self.stride_4(mask_features), *levels]
         maps = self.proposals(levels)

@@ -13,8 +13,9 @@ from pansr_core.kernels.levels import (
     flatten_levels,
     sizes_of,
     split_levels,
+    take_cells,
 )
-from pansr_core.kernels.voting import nearest_centre
+from pansr_core.kernels.voting import nearest_centre, pool_votes
 from pansr_core.model.pansr.config import PanSRConfig
 from pansr_core.model.pansr.layers import ConvNorm
 
@@ -78,18 +79,14 @@ class ObjectCentricProposals(nn.Module):
         """`features` [B, cells, D] is the heads' input. Only the content carries a gradient."""
         cells, extents, cell_levels = cell_table(maps.sizes, features.device)
         with torch.no_grad():
-            scores, peaks = _peak_scores(maps).topk(min(self.count, len(cells)))
+            scores, peaks = _peak_scores(maps).topk(min(self.count, cells.shape[0]))
             levels = torch.where(scores > _LEAST_PEAK, cell_levels[peaks], -1)
             pointed_at = cells + maps.regression[..., :2]
-            boxes = _take(torch.cat([pointed_at, maps.regression[..., 2:]], -1), peaks)
+            boxes = take_cells(torch.cat([pointed_at, maps.regression[..., 2:]], -1), peaks)
             boxes = boxes.clamp_min(1e-5) / extents[peaks].repeat(1, 1, 2)
             joined = nearest_centre(pointed_at / extents, maps.sizes, boxes[..., :2], levels)
-        content = _pool(features, maps.objectness_logits.sigmoid(), joined, peaks)
+        content = pool_votes(features, maps.objectness_logits.sigmoid(), joined, peaks)
         return Proposals(content, boxes, scores, levels)
-
-
-def _take(cells: Tensor, indices: Tensor) -> Tensor:
-    return cells.gather(1, indices[..., None].expand(-1, -1, cells.shape[2]))
 
 
 def _peak_scores(maps: ProposalMaps) -> Tensor:
@@ -99,13 +96,3 @@ def _peak_scores(maps: ProposalMaps) -> Tensor:
         [F.max_pool2d(level, 5, 1, 2) for level in split_levels(probability, maps.sizes)]
     )
     return torch.where(probability == largest, probability, 0)[..., 0]
-
-
-def _pool(features: Tensor, objectness: Tensor, joined: Tensor, peaks: Tensor) -> Tensor:
-    """Each proposal's mean feature: its peak with weight 1, its voters by their objectness."""
-    slots = torch.arange(peaks.shape[1], device=peaks.device)[:, None]
-    members = (joined[:, None] == slots) * objectness[:, None].to(features.dtype)
-    totals = members.sum(2, keepdim=True, dtype=torch.float32) + 1
-    # Divided before the product, which would overflow half precision on a large object.
-    pooled = (members / totals.to(members.dtype)) @ features
-    return (pooled + _take(features, peaks) / totals).to(features.dtype)

@@ -1,0 +1,25 @@
+SHELL := bash
+# The recipes read these from the environment, so that no file name becomes shell code.
+override INPUT := $(value INPUT)
+MODEL ?= lite
+export INPUT MODEL
+
+.PHONY: setup demo lint test clean
+
+setup:
+	@scripts/setup.sh
+
+demo: setup
+	@. .ros/env.sh && .ros/install/pansr_ros/lib/pansr_ros/pansr_demo --model "$$MODEL" -- $${INPUT:+"$${INPUT/#\~\//$$HOME/}"}
+
+lint: setup
+	.venv/bin/ruff check
+	.venv/bin/ruff format --check
+	.venv/bin/mypy
+
+test: lint
+	. .ros/env.sh && cd .ros && python -m colcon test --base-paths src .. --packages-select pansr_ros \
+		--return-code-on-test-failure --event-handlers console_direct+
+
+clean:
+	rm -rf .venv .ros

@@ -1,0 +1,59 @@
+"""Starts the node, named `pansr`."""
+
+import os
+from pathlib import Path
+
+from ament_index_python import get_package_share_directory
+from launch import LaunchContext, LaunchDescription
+from launch.actions import DeclareLaunchArgument, OpaqueFunction
+from launch_ros.actions import Node
+from launch_ros.parameter_descriptions import ParameterValue
+
+CONFIG = Path(get_package_share_directory("pansr_ros")) / "config"
+PROFILE_VARIABLES = ("FASTRTPS_DEFAULT_PROFILES_FILE", "FASTDDS_DEFAULT_PROFILES_FILE")
+# Each of these replaces the parameter file's value, if it is given.
+OVERRIDES = {
+    "model": "auto, lite, lars-r50, lars-swin-l, a Hugging Face id, a file or a folder",
+    "device": "auto, cpu, cuda or cuda:N",
+    "image_transport": "raw or compressed",
+}
+
+
+def dds_environment() -> dict[str, str]:
+    """Fast DDS drops 1080p frames with its default buffers. A user's own profile is kept."""
+    if any(name in os.environ for name in PROFILE_VARIABLES):
+        return {}
+    is_local = os.environ.get("ROS_LOCALHOST_ONLY") == "1"
+    profile = CONFIG / ("fastdds_loopback.xml" if is_local else "fastdds_large_images.xml")
+    return dict.fromkeys(PROFILE_VARIABLES, str(profile))
+
+
+def pansr_node(context: LaunchContext) -> list[Node]:
+    given = context.launch_configurations
+    parameters = Path(given["params_file"]).expanduser()
+    if not parameters.is_file():  # launch_ros would only warn, and run with the defaults
+        raise FileNotFoundError(f"params_file {parameters} does not exist")
+    overrides = {n: ParameterValue(given[n], value_type=str) for n in OVERRIDES if given[n]}
+    return [
+        Node(
+            package="pansr_ros",
+            executable="pansr_node",
+            name="pansr",
+            namespace=given["namespace"],
+            parameters=[parameters, overrides],
+            remappings=[("image", given["image"])],
+            additional_env=dds_environment(),
+            output="screen",
+        )
+    ]
+
+
+def generate_launch_description() -> LaunchDescription:
+    arguments = [
+        ("image", "image", "the camera's image topic"),
+        ("params_file", str(CONFIG / "pansr.yaml"), "the node's parameters"),
+        ("namespace", "", "the node's namespace"),
+        *((name, "", description) for name, description in OVERRIDES.items()),
+    ]
+    declared = [DeclareLaunchArgument(n, default_value=v, description=d) for n, v, d in arguments]
+    return LaunchDescription([*declared, OpaqueFunction(function=pansr_node)])

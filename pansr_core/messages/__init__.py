@@ -1,0 +1,1 @@
+"""ROS messages to and from our types, by their fields alone: any message class will do."""

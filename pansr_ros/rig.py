@@ -1,0 +1,159 @@
+"""The installed node in its own process, with a camera and a listener, all on loopback.
+
+The demo, the node's benchmark and the tests drive the node through this.
+"""
+
+import os
+import subprocess
+import sys
+import time
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO, Any
+
+import numpy as np
+import rclpy
+from ament_index_python import get_package_prefix, get_package_share_directory
+from diagnostic_msgs.msg import DiagnosticArray
+from rclpy.executors import SingleThreadedExecutor
+from rclpy.qos import QoSProfile, ReliabilityPolicy
+from rclpy.signals import SignalHandlerOptions
+from sensor_msgs.msg import Image
+from std_msgs.msg import Header
+
+from pansr_core.errors import PansrError
+from pansr_core.messages.results import image_message
+from pansr_ros.message_factory import make, message_class
+from pansr_ros.outputs import TOPICS
+
+_CAMERA_TOPIC = "/camera/image_raw"
+
+
+def stay_on_loopback() -> None:
+    """For this process and its children: no network, and a domain of their own."""
+    profile = str(Path(get_package_share_directory("pansr_ros"), "config", "fastdds_loopback.xml"))
+    for name in ("ROS_STATIC_PEERS", "ROS_DISCOVERY_SERVER"):
+        os.environ.pop(name, None)
+    os.environ.update(
+        RMW_IMPLEMENTATION="rmw_fastrtps_cpp",
+        ROS_AUTOMATIC_DISCOVERY_RANGE="LOCALHOST",
+        ROS_DOMAIN_ID=str(30 + os.getpid() % 70),
+        FASTRTPS_DEFAULT_PROFILES_FILE=profile,
+        FASTDDS_DEFAULT_PROFILES_FILE=profile,
+    )
+
+
+def node_command(parameters: dict[str, object]) -> list[str]:
+    script = Path(get_package_prefix("pansr_ros"), "lib", "pansr_ros", "pansr_node")
+    settings = [word for name, value in parameters.items() for word in ("-p", f"{name}:={value}")]
+    return [sys.executable, str(script), "--ros-args", "-r", f"image:={_CAMERA_TOPIC}", *settings]
+
+
+class Rig:
+    def __init__(self, process: subprocess.Popen[bytes], topics: Sequence[str]) -> None:
+        self.process = process
+        self.node = rclpy.create_node("rig")
+        self.received: dict[str, list[Any]] = defaultdict(list)
+        self.camera: Any = None
+        self._executor = SingleThreadedExecutor()
+        self._executor.add_node(self.node)
+        self._streams = [name for name in topics if name != "label_info"]
+        self._subscriptions = [
+            self._listen(name, f"/pansr/{name}", *TOPICS[name]) for name in topics
+        ]
+        self.node.create_subscription(
+            DiagnosticArray, "/diagnostics", self._keeper("diagnostics"), 10
+        )
+
+    def _keeper(self, name: str) -> Callable[[Any], None]:
+        return lambda message: self.received[name].append(message)
+
+    def _listen(self, name: str, topic: str, kind: str, qos: QoSProfile) -> Any:
+        return self.node.create_subscription(message_class(kind), topic, self._keeper(name), qos)
+
+    def wait_for(self, condition: Callable[[], Any], what: str, timeout_s: float = 120) -> Any:
+        """Handles messages until `condition` gives something true, and returns that."""
+        deadline = time.monotonic() + timeout_s
+        while not (result := condition()):
+            if self.process.poll() is not None:
+                raise PansrError(f"the node stopped with status {self.process.returncode}")
+            if time.monotonic() > deadline:
+                raise PansrError(f"waited {timeout_s:g} s in vain for {what}")
+            self._executor.spin_once(timeout_sec=0.02)
+        return result
+
+    def start_camera(self, reliable: bool = True, kind: Any = Image, suffix: str = "") -> None:
+        """Replaces the camera, and waits until the node has adapted to it."""
+        self.stop_camera()
+        reliability = ReliabilityPolicy.RELIABLE if reliable else ReliabilityPolicy.BEST_EFFORT
+        topic = _CAMERA_TOPIC + suffix
+        self.camera = self.node.create_publisher(
+            kind, topic, QoSProfile(depth=5, reliability=reliability)
+        )
+
+        def is_connected() -> bool:
+            readers = self.node.get_subscriptions_info_by_topic(topic)
+            return (
+                [reader.qos_profile.reliability for reader in readers] == [reliability]
+                and self.camera.get_subscription_count() == 1
+                and all(self.node.count_publishers(s.topic_name) for s in self._subscriptions)
+            )
+
+        self.wait_for(is_connected, "the node to subscribe", timeout_s=1800)  # it may download
+        settled = time.monotonic() + 0.3  # the node's side of each match may come a little later
+        self.wait_for(lambda: time.monotonic() > settled, "discovery")
+
+    def stop_camera(self) -> None:
+        if self.camera is not None:
+            self.node.destroy_publisher(self.camera)
+            self.camera = None
+
+    def header(self) -> Header:
+        return Header(stamp=self.node.get_clock().now().to_msg(), frame_id="camera_optical")
+
+    def image(self, rgb: np.ndarray) -> Image:
+        return image_message(make, self.header(), rgb)
+
+    def process_frame(self, message: Any) -> dict[str, Any]:
+        """Publishes one frame, and returns its result on each topic."""
+        for name in self._streams:
+            self.received[name].clear()
+        self.camera.publish(message)
+
+        def results() -> dict[str, Any] | None:
+            found = {
+                name: result
+                for name in self._streams
+                for result in self.received[name]
+                if result.header == message.header
+            }
+            return found if len(found) == len(self._streams) else None
+
+        return self.wait_for(results, "the frame's results")
+
+    def close(self) -> None:
+        self._executor.shutdown()
+        self.node.destroy_node()
+
+
+@contextmanager
+def running_node(
+    parameters: dict[str, object],
+    topics: Sequence[str] = tuple(TOPICS),
+    log: IO[bytes] | None = None,
+) -> Iterator[Rig]:
+    """Starts the node with `parameters`, and listens to its `topics`."""
+    if not rclpy.ok():
+        stay_on_loopback()
+        rclpy.init(args=[], signal_handler_options=SignalHandlerOptions.NO)
+    with subprocess.Popen(node_command(parameters), stdout=log, stderr=log) as process:
+        try:
+            rig = Rig(process, topics)
+            try:
+                yield rig
+            finally:
+                rig.close()
+        finally:
+            process.terminate()

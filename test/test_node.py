@@ -1,0 +1,239 @@
+"""The installed node, in its own process, over real DDS."""
+
+import signal
+import subprocess
+import time
+from pathlib import Path
+
+import cv2
+import needs_ros  # noqa: F401
+import numpy as np
+import pytest
+import yaml
+from diagnostic_msgs.msg import DiagnosticStatus
+from lifecycle_msgs.msg import Transition
+from lifecycle_msgs.srv import ChangeState
+from rcl_interfaces.srv import DescribeParameters, SetParameters
+from rclpy.parameter import Parameter
+from sensor_msgs.msg import CompressedImage
+
+from pansr_core.classes import LARS_CLASSES, VOID_SEGMENT
+from pansr_core.data.lars import LarsSplit
+from pansr_core.evaluation.panoptic_quality import PanopticQuality
+from pansr_core.labels import labels_of
+from pansr_core.messages.images import decode_image
+from pansr_core.segmentation import Obstacle, Segmentation
+from pansr_ros.parameters import Parameters
+from pansr_ros.rig import node_command, running_node, stay_on_loopback
+
+LITE = {"model": "lite", "device": "cpu"}
+CLASSES = {category.id: category for category in LARS_CLASSES}
+
+
+@pytest.fixture(scope="module")
+def shared_rig():
+    with running_node(LITE) as rig:
+        yield rig
+
+
+@pytest.fixture
+def rig(shared_rig):
+    shared_rig.start_camera()
+    return shared_rig
+
+
+def pixels(image):
+    dtype = {"mono8": "u1", "mono16": "<u2"}[image.encoding]
+    return np.frombuffer(image.data, dtype).reshape(image.height, image.width)
+
+
+def segmentation_of(results):
+    def obstacle(message):
+        centre, box = message.bbox.center.position, message.bbox
+        half = np.array([box.size_x, box.size_y]) / 2
+        middle = np.array([centre.x, centre.y])
+        corners = (*(middle - half), *(middle + half))
+        waterline = (message.waterline_column, message.waterline_row)
+        category = CLASSES[message.class_id]
+        assert message.class_name == category.name
+        return Obstacle(
+            message.segment_id, category, message.confidence, corners, message.area_px, waterline
+        )
+
+    obstacles = tuple(map(obstacle, results["obstacles"].obstacles))
+    return Segmentation(pixels(results["panoptic"]), obstacles, LARS_CLASSES)
+
+
+def status(rig, part, condition=lambda _: True):
+    """The next diagnostic of that part for which the condition holds, and its values."""
+    rig.received["diagnostics"].clear()
+
+    def found():
+        statuses = (s for message in rig.received["diagnostics"] for s in message.status)
+        return next((s for s in statuses if s.name == f"pansr: {part}" and condition(s)), None)
+
+    result = rig.wait_for(found, f"the {part} diagnostic", timeout_s=30)
+    return result, {pair.key: pair.value for pair in result.values}
+
+
+def call(rig, kind, name, **fields):
+    client = rig.node.create_client(kind, f"/pansr/{name}")
+    rig.wait_for(client.service_is_ready, name)
+    future = client.call_async(kind.Request(**fields))
+    rig.wait_for(future.done, name)
+    rig.node.destroy_client(client)
+    return future.result()
+
+
+def set_parameter(rig, name, value):
+    parameters = [Parameter(name, value=value).to_parameter_msg()]
+    return call(rig, SetParameters, "set_parameters", parameters=parameters).results[0]
+
+
+def change_state(rig, name):
+    transition = Transition(id=getattr(Transition, f"TRANSITION_{name.upper()}"))
+    return call(rig, ChangeState, "change_state", transition=transition).success
+
+
+def test_results_equal_the_library_and_carry_the_header(rig, lite, harbour):
+    results = rig.process_frame(rig.image(harbour.rgb))  # it pairs results by their whole header
+    ours, expected = segmentation_of(results), lite(harbour.rgb)
+    np.testing.assert_array_equal(ours.panoptic, expected.panoptic)
+    np.testing.assert_array_equal(pixels(results["semantic"]), expected.semantic)
+    assert sorted(o.category.name for o in ours.obstacles) == ["boat/ship"] * 2 + ["buoy"] * 2
+
+    detections = results["detections"].detections
+    for got, wanted, detection in zip(ours.obstacles, expected.obstacles, detections, strict=True):
+        assert got[:2] + got[4:] == wanted[:2] + wanted[4:]
+        assert (got.confidence, *got.box_xyxy) == pytest.approx(
+            (wanted.confidence, *wanted.box_xyxy)
+        )
+        hypothesis = detection.results[0].hypothesis
+        assert (hypothesis.class_id, detection.id) == (wanted.category.name, "")
+        assert hypothesis.score == pytest.approx(wanted.confidence)
+        assert detection.bbox.size_x == pytest.approx(wanted.box_xyxy[2] - wanted.box_xyxy[0])
+    overlay = decode_image(results["overlay"])
+    assert overlay.shape == harbour.rgb.shape and (overlay != harbour.rgb).any()
+
+    label_info = rig.wait_for(lambda: rig.received["label_info"], "label_info")[-1]
+    names = {entry.class_id: entry.class_name for entry in label_info.class_map}
+    assert names == {id: category.name for id, category in CLASSES.items()} | {255: "void"}
+
+
+def test_real_frames_match_their_labels(rig, shared_data):
+    split, quality = (
+        LarsSplit(shared_data / "mastr_panoptic" / "val"),
+        PanopticQuality(LARS_CLASSES),
+    )
+    for number in range(0, len(split), 2):
+        rgb, truth = split[number]
+        quality.add(truth, labels_of(segmentation_of(rig.process_frame(rig.image(rgb)))))
+    assert quality.summary()["PQ_st"] >= 85 and quality.summary()["aPQ_th"] >= 20
+
+
+def test_follows_a_camera_that_restarts_with_the_other_qos_and_size(rig, harbour):
+    for reliable, size in ((False, (1920, 1080)), (True, (2, 2)), (False, (300, 700))):
+        rig.start_camera(reliable)  # waits until the node reads with the same reliability
+        results = rig.process_frame(rig.image(cv2.resize(harbour.rgb, size)))
+        assert pixels(results["panoptic"]).shape == size[::-1]
+
+
+@pytest.mark.parametrize(
+    ("change", "named"),
+    [
+        ({"encoding": "16UC1"}, "depth image"),
+        ({"encoding": "sonar"}, "unknown encoding 'sonar'"),
+        ({"height": 9999}, "the buffer has"),
+    ],
+)
+def test_a_bad_frame_is_counted_and_named_and_the_next_is_processed(rig, harbour, change, named):
+    before = int(status(rig, "camera")[1]["frames_rejected"])
+    bad = rig.image(harbour.rgb)
+    for field, value in change.items():
+        setattr(bad, field, value)
+    rig.camera.publish(bad)
+    report, values = status(rig, "camera", lambda s: named in s.message)
+    assert "/camera/image_raw" in report.message and report.level == DiagnosticStatus.ERROR
+    assert int(values["frames_rejected"]) == before + 1
+    assert rig.process_frame(rig.image(harbour.rgb))["obstacles"].obstacles
+
+
+def test_works_on_the_newest_frame_and_counts_the_skipped(rig, harbour):
+    rig.process_frame(rig.image(harbour.rgb))
+    before = status(rig, "camera")[1]
+    assert set_parameter(rig, "max_rate_hz", 1).successful
+    rig.process_frame(rig.image(harbour.rgb))
+    for _ in range(8):
+        rig.camera.publish(rig.image(harbour.rgb))
+        time.sleep(0.02)
+    rig.process_frame(rig.image(harbour.rgb))  # the newest is answered
+    assert set_parameter(rig, "max_rate_hz", 0.0).successful
+    after = status(rig, "camera")[1]
+    received, processed, skipped = (
+        int(after[f"frames_{name}"]) - int(before[f"frames_{name}"])
+        for name in ("received", "processed", "skipped")
+    )
+    assert skipped > 0 and received == processed + skipped
+
+
+def test_silence_is_explained(rig):
+    report, _ = status(rig, "camera", lambda s: "no frames" in s.message)
+    assert "/camera/image_raw, which has 1 publisher(s)" in report.message
+    rig.start_camera(reliable=False)
+    status(rig, "camera", lambda s: "best-effort frames are too large" in s.message)
+    rig.stop_camera()
+    other = rig.node.create_publisher(CompressedImage, "/bow/image/compressed", 1)
+    report, _ = status(
+        rig, "camera", lambda s: "0 publisher(s)" in s.message and "/bow" in s.message
+    )
+    assert report.level == DiagnosticStatus.ERROR
+    assert report.message.endswith("other image topics: /bow/image/compressed (compressed)")
+    rig.node.destroy_publisher(other)
+
+
+def test_parameters_are_described_checked_and_listed(rig, harbour):
+    path = Path(__file__).parents[1] / "config" / "pansr.yaml"
+    listed = yaml.safe_load(path.read_text())["/**/pansr"]["ros__parameters"]
+    assert listed == Parameters().model_dump()
+    described = call(rig, DescribeParameters, "describe_parameters", names=list(listed)).descriptors
+    assert len(described) == len(listed) and all(d.description for d in described)
+    for descriptor, value in zip(described, listed.values(), strict=True):
+        has_range = bool(descriptor.integer_range or descriptor.floating_point_range)
+        assert has_range == (type(value) in (int, float))
+
+    assert "deactivate" in set_parameter(rig, "model", "lars-r50").reason
+    assert not set_parameter(rig, "min_confidence", 2).successful
+    assert set_parameter(rig, "min_confidence", 1).successful
+    results = rig.process_frame(rig.image(harbour.rgb))
+    assert not results["detections"].detections and not results["obstacles"].obstacles
+    assert set(np.unique(pixels(results["panoptic"]))) <= {1, 3, 5, VOID_SEGMENT}
+    assert set_parameter(rig, "min_confidence", -1.0).successful
+
+
+def test_lifecycle_by_hand_with_compressed_images(harbour):
+    with running_node({"device": "cpu", "autostart": False}) as rig:
+        status(rig, "model", lambda s: "not active" in s.message)
+        assert set_parameter(rig, "image_transport", "compressed").successful
+        for steps in (
+            ["configure", "activate"],
+            ["deactivate", "cleanup", "configure", "activate"],
+        ):
+            assert all(change_state(rig, step) for step in steps)
+            rig.start_camera(kind=CompressedImage, suffix="/compressed")
+            data = cv2.imencode(".png", harbour.rgb[..., ::-1])[1].tobytes()
+            frame = CompressedImage(header=rig.header(), data=data)
+            assert len(rig.process_frame(frame)["obstacles"].obstacles) == 4
+        report, _ = status(rig, "model")
+        assert report.level == DiagnosticStatus.WARN and "auto chose lite" in report.message
+        rig.process.send_signal(signal.SIGINT)
+        assert rig.process.wait(30) == 0
+
+
+@pytest.mark.parametrize(
+    ("parameters", "named"),
+    [({"model": "/no/such.safetensors"}, "no model"), ({"modle": "lite"}, "did you mean 'model'")],
+)
+def test_a_node_that_cannot_start_says_why_and_fails(parameters, named):
+    stay_on_loopback()
+    result = subprocess.run(node_command(parameters), capture_output=True, text=True, timeout=120)
+    assert result.returncode == 1 and named in result.stderr and "Traceback" not in result.stderr
