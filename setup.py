@@ -14,7 +14,10 @@ setup(
     license=manifest.findtext("license"),
     python_requires=">=3.10",
     packages=find_packages(include=["pansr_core*"]),
-    package_data={"pansr_core.checkpoints": ["lite.safetensors"]},
+    package_data={
+        "pansr_core.checkpoints": ["lite.safetensors"],
+        "pansr_core.inference": ["probe.jpg"],
+    },
     install_requires=[
         "huggingface_hub>=0.23",
         "numpy>=1.23",
@@ -30,6 +33,10 @@ setup(
         "torchvision>=0.20",
         "typer>=0.12",
     ],
-    extras_require={"dev": ["hypothesis", "mypy", "pytest>=7", "ruff", "types-PyYAML"]},
+    extras_require={
+        "onnx": ["onnxruntime>=1.17"],
+        "export": ["onnx", "onnxruntime>=1.17", "onnxscript"],
+        "dev": ["hypothesis", "mypy", "pytest>=7", "ruff", "types-PyYAML"],
+    },
     entry_points={"console_scripts": ["pansr = pansr_core.cli.main:main"]},
 )

@@ -4,9 +4,9 @@
     # auto, lite, lars-r50, lars-swin-l, a Hugging Face id, a file or a folder.
     # auto is lars-r50 on a GPU and lite otherwise.
     model: auto
-    # auto, cpu, cuda or cuda:N.
+    # auto, cpu, cuda or cuda:N; for ONNX models also tensorrt.
     device: auto
-    # auto (half precision on a GPU), float16 or float32.
+    # auto (float16 on a GPU), float16, float32, or plain (float32, untuned).
     precision: auto
     # The short side of the network's input, 64 to 2160; 0 is the model's own.
     short_side: 0

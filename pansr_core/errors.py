@@ -1,5 +1,8 @@
 """Errors that users can act on. Their text names the cause and is shown without a traceback."""
 
+import importlib
+from typing import Any
+
 
 class PansrError(Exception):
     """Bad input, a missing file or an unusable device."""
@@ -11,3 +14,13 @@ class BadImageError(PansrError):
 
 class ModelError(PansrError):
     """The network gave an answer that must not be trusted."""
+
+
+def require(module: str, purpose: str, extra: str) -> Any:
+    """Imports a library that only some users install."""
+    try:
+        return importlib.import_module(module)
+    except ModuleNotFoundError:
+        raise PansrError(
+            f"{purpose} needs {module}: run pip install '.[{extra}]' in the pansr_ros checkout"
+        ) from None

@@ -37,7 +37,7 @@ class Diagnostics:
             }
             model = {
                 "model": predictor.card.summary(),
-                "device": predictor.device,
+                "device": predictor.runs_on,
                 "short_side": predictor.short_side,
                 "frames_failed": statistics.failed,
             }

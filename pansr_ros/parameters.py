@@ -22,9 +22,11 @@ class Parameters(Settings):
         description="auto, lite, lars-r50, lars-swin-l, a Hugging Face id, a file or a folder. "
         "auto is lars-r50 on a GPU and lite otherwise.",
     )
-    device: str = Field("auto", description="auto, cpu, cuda or cuda:N.")
-    precision: Literal["auto", "float16", "float32"] = Field(
-        "auto", description="auto (half precision on a GPU), float16 or float32."
+    device: str = Field(
+        "auto", description="auto, cpu, cuda or cuda:N; for ONNX models also tensorrt."
+    )
+    precision: Literal["auto", "float16", "float32", "plain"] = Field(
+        "auto", description="auto (float16 on a GPU), float16, float32, or plain (untuned)."
     )
     short_side: int = Field(
         0, ge=0, le=SHORT_SIDE_RANGE[1], description="Of the network's input; 0 is the model's own."

@@ -1,16 +1,6 @@
-from typing import Annotated
-
-from typer import Argument
+from pansr_core.cli.options import Device, Model, Precision, load_predictor
 
 
-def download(
-    model: Annotated[
-        str, Argument(help="lars-r50, lars-swin-l or a Hugging Face id.")
-    ] = "lars-r50",
-) -> None:
-    """Fetch and check a model, so that it starts without a network."""
-    from pansr_core.checkpoints.locate import locate
-    from pansr_core.checkpoints.store import load_checkpoint
-
-    path = locate(model)
-    print(f"{load_checkpoint(path).card.summary()} is ready in {path}")
+def download(model: Model = "auto", device: Device = "auto", precision: Precision = "auto") -> None:
+    """Fetch a model, compile its kernels and check it, so that it starts quickly and offline."""
+    print(f"{load_predictor(model, device, None, precision).card.name} is ready to start offline")

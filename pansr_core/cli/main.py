@@ -4,7 +4,9 @@ import sys
 
 import typer
 
+from pansr_core.cli.benchmark import benchmark
 from pansr_core.cli.download import download
+from pansr_core.cli.export import export
 from pansr_core.cli.predict import predict
 from pansr_core.cli.train import train
 from pansr_core.errors import PansrError
@@ -15,7 +17,7 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-for command in (predict, train, download):
+for command in (predict, train, download, export, benchmark):
     app.command()(command)
 
 

@@ -14,11 +14,13 @@ Model = Annotated[
         "auto is lars-r50 on a GPU and lite otherwise."
     ),
 ]
-Device = Annotated[str, Option(help="auto, cpu, cuda or cuda:N.")]
+Device = Annotated[str, Option(help="auto, cpu, cuda or cuda:N; for ONNX models also tensorrt.")]
 ShortSide = Annotated[
     int | None, Option(help="The network input's short side; by default the model's own.")
 ]
-Precision = Annotated[str, Option(help="auto (half precision on a GPU), float16 or float32.")]
+Precision = Annotated[
+    str, Option(help="auto (float16 on a GPU), float16, float32, or plain (float32, untuned).")
+]
 Overwrite = Annotated[bool, Option("--overwrite", help="Replace earlier results in --out.")]
 
 

@@ -27,8 +27,8 @@ def choose_device(name: str) -> torch.device:
 
 def choose_precision(name: str, device: torch.device) -> torch.dtype:
     """`auto` is half precision on a GPU and float32 on the CPU."""
-    if name not in ("auto", "float16", "float32"):
-        raise PansrError(f"unknown precision '{name}': use auto, float16 or float32")
+    if name not in ("auto", "float16", "float32", "plain"):
+        raise PansrError(f"unknown precision '{name}': use auto, float16, float32 or plain")
     if name == "float16" and device.type == "cpu":
         raise PansrError("precision float16 needs a CUDA device: use auto or float32")
-    return torch.float16 if device.type == "cuda" and name != "float32" else torch.float32
+    return torch.float16 if device.type == "cuda" and name in ("auto", "float16") else torch.float32

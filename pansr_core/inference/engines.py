@@ -6,7 +6,11 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
+from pansr_core.checkpoints.card import Checkpoint
 from pansr_core.inference.folding import fold_backbone
+from pansr_core.inference.merge import MergeRules
+from pansr_core.inference.self_check import check_prediction, probe_images
+from pansr_core.kernels.dispatch import plain
 from pansr_core.model.pansr.network import PanSR, Prediction
 
 Engine = Callable[[Tensor], Prediction]
@@ -14,11 +18,30 @@ Engine = Callable[[Tensor], Prediction]
 _MOST_GRAPHS = 8
 
 
-def tuned_engine(network: PanSR, device: torch.device, precision: torch.dtype) -> Engine:
-    """The fastest way on `device`. It takes the network over and rewrites it."""
+class PlainEngine:
+    """Float32 and the plain definition of every kernel: what all others are checked against."""
+
+    def __init__(self, network: PanSR) -> None:
+        self._network = network
+
+    def __call__(self, images: Tensor) -> Prediction:
+        with plain(), torch.backends.cudnn.flags(enabled=True, allow_tf32=False):
+            return self._network(images)
+
+
+@torch.no_grad()
+def tuned_engine(checkpoint: Checkpoint, device: torch.device, precision: torch.dtype) -> Engine:
+    """The fastest way on `device`, checked against the plain one. It rewrites the network."""
+    card, network = checkpoint
+    images = probe_images(device)
+    expected = PlainEngine(network.to(device))(images)
     fold_backbone(network)
-    network.to(device, precision, memory_format=torch.channels_last)  # type: ignore[call-overload]
-    return GraphEngine(network, precision) if device.type == "cuda" else network
+    network.to(precision, memory_format=torch.channels_last)  # type: ignore[call-overload]
+    engine = GraphEngine(network, precision) if device.type == "cuda" else network
+    remedy = "float32" if precision == torch.float16 else "plain"
+    problem = f"the fast path differs from plain float32 on this machine (use precision {remedy})"
+    check_prediction(expected, engine(images), MergeRules.of(card), problem)
+    return engine
 
 
 class _Graph(NamedTuple):

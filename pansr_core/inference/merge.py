@@ -8,6 +8,7 @@ import torch
 from scipy.special import expit, softmax
 from torch import Tensor
 
+from pansr_core.checkpoints.card import ModelCard
 from pansr_core.classes import FIRST_OBSTACLE_SEGMENT, VOID_SEGMENT, Category
 from pansr_core.errors import ModelError
 from pansr_core.kernels.ownership import MASK_STRIDE, Claims, assign_pixels, pixel_of_key
@@ -27,6 +28,10 @@ class MergeRules(NamedTuple):
     classes: tuple[Category, ...]
     stuff_queries: int  # how many leading queries have no box limit
     min_confidence: float = 0.0  # things below it take no part
+
+    @classmethod
+    def of(cls, card: ModelCard) -> "MergeRules":
+        return cls(card.classes, card.network.stuff_queries, card.min_confidence)
 
 
 class _Kept(NamedTuple):

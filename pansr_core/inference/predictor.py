@@ -1,6 +1,7 @@
 """A picture in, its segmentation out."""
 
 import threading
+import warnings
 from collections.abc import Callable
 from contextlib import nullcontext
 from pathlib import Path
@@ -13,20 +14,29 @@ from pansr_core.checkpoints.locate import locate
 from pansr_core.checkpoints.store import load_checkpoint
 from pansr_core.errors import BadImageError, PansrError
 from pansr_core.inference.devices import choose_device, choose_precision
-from pansr_core.inference.engines import Engine, tuned_engine
+from pansr_core.inference.engines import Engine, PlainEngine, tuned_engine
 from pansr_core.inference.merge import MergeRules, merge
+from pansr_core.inference.onnx_engine import load_onnx
 from pansr_core.inference.resize import input_size, network_input
+from pansr_core.kernels.dispatch import HAS_TRITON, plain
 from pansr_core.pictures import check_size
 from pansr_core.segmentation import Segmentation
+
+_NO_TRITON = "without Triton the GPU path is slower and needs more memory: pip install triton"
 
 
 class Predictor:
     """Call it with an [H, W, 3] uint8 RGB array. Calls from several threads take turns."""
 
     def __init__(
-        self, card: ModelCard, engine: Engine, device: torch.device, short_side: int | None = None
+        self,
+        card: ModelCard,
+        engine: Engine,
+        device: torch.device,
+        short_side: int | None = None,
+        runs_on: str = "",
     ) -> None:
-        self.card, self.device = card, device
+        self.card, self.device, self.runs_on = card, device, runs_on
         self.short_side = card.short_side if short_side is None else short_side
         if not SHORT_SIDE_RANGE[0] <= self.short_side <= SHORT_SIDE_RANGE[1]:
             raise PansrError("the short side must be from {} to {}".format(*SHORT_SIDE_RANGE))
@@ -43,15 +53,26 @@ class Predictor:
         precision: str = "auto",
     ) -> "Predictor":
         """`model` is auto, lite, lars-r50, lars-swin-l, a Hugging Face id, a file or a folder."""
+        if str(model).endswith(".onnx"):
+            exported = load_onnx(locate(model), device, precision)
+            where = f"ONNX Runtime, {exported.kind}"
+            return cls(exported.card, exported, torch.device("cpu"), short_side, where)
         chosen = choose_device(device)
         dtype = choose_precision(precision, chosen)
         if model == "auto":
             model = "lars-r50" if chosen.type == "cuda" else "lite"
-        card, network = load_checkpoint(locate(model))
-        return cls(card, tuned_engine(network, chosen, dtype), chosen, short_side)
+        checkpoint = load_checkpoint(locate(model))
+        if precision == "plain":
+            engine: Engine = PlainEngine(checkpoint.network.to(chosen))
+        else:
+            engine, precision = tuned_engine(checkpoint, chosen, dtype), str(dtype).split(".")[1]
+            if chosen.type == "cuda" and not HAS_TRITON:
+                warnings.warn(_NO_TRITON, stacklevel=2)
+                precision += ", slowly for lack of Triton"
+        return cls(checkpoint.card, engine, chosen, short_side, f"{chosen}, {precision}")
 
     def summary(self) -> str:
-        return f"{self.card.summary()} on {self.device} at short side {self.short_side}"
+        return f"{self.card.summary()} at short side {self.short_side} on {self.runs_on}"
 
     def __call__(
         self, rgb: np.ndarray, after_stage: Callable[[str], None] = lambda _: None
@@ -65,7 +86,7 @@ class Predictor:
         height, width, _ = rgb.shape
         check_size(height, width)
         size = input_size(height, width, self.short_side)
-        rules = MergeRules(self.card.classes, self.card.network.stuff_queries, self.min_confidence)
+        rules = MergeRules.of(self.card)._replace(min_confidence=self.min_confidence)
         on_gpu = self.device.type == "cuda"
         with (
             self._turn,
@@ -79,6 +100,7 @@ class Predictor:
             after_stage("resize")
             prediction = self._engine(images)
             after_stage("network")
-            segmentation = merge(prediction, rules, size, (height, width))
+            with plain() if isinstance(self._engine, PlainEngine) else nullcontext():
+                segmentation = merge(prediction, rules, size, (height, width))
             after_stage("merge")
         return segmentation

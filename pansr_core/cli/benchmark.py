@@ -1,0 +1,92 @@
+import json
+import re
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Option
+
+from pansr_core.cli.options import Device, Model, Precision, ShortSide, load_predictor
+from pansr_core.errors import BadImageError, ModelError, PansrError
+
+if TYPE_CHECKING:
+    import numpy as np
+
+_MOST_PICTURES = 8
+
+
+def benchmark(
+    inputs: Annotated[
+        list[Path] | None,
+        Argument(
+            help="Your pictures, folders or videos, of which 8 frames are used; else a simulated one."
+        ),
+    ] = None,
+    model: Model = "auto",
+    device: Device = "auto",
+    short_side: ShortSide = None,
+    precision: Precision = "auto",
+    size: Annotated[str, Option(help="Of the simulated frame.", metavar="WxH")] = "1920x1080",
+    seconds: Annotated[float, Option(min=0, help="How long to time; at least 3 frames.")] = 10,
+    check: Annotated[bool, Option(help="Compare the results with plain float32.")] = True,
+    json_file: Annotated[Path | None, Option("--json", help="Write the figures here too.")] = None,
+) -> None:
+    """Time a model, and check that its fast path gives the plain one's answers."""
+    from pansr_core.inference.benchmark import peak_memory_mb, percentiles, time_stages
+    from pansr_core.inference.self_check import Agreement, agreement
+
+    pictures = _read_pictures(inputs) if inputs else [_simulated_picture(size)]
+    predictor = load_predictor(model, device, short_side, precision)
+    times = time_stages(predictor, pictures, seconds)
+    stages = {stage: percentiles(values) for stage, values in times.items()}
+    memory = peak_memory_mb(predictor.device)
+    print(f"{'stage':<8}{'p50 ms':>11}{'p99 ms':>11}")
+    for stage, figures in stages.items():
+        print(f"{stage:<8}{figures['p50_ms']:>11.2f}{figures['p99_ms']:>11.2f}")
+    print(f"{1000 / stages['total']['p50_ms']:.3g} frames/s over {len(times['total'])} frames")
+    print("peak memory: " + ", ".join(f"{name} {size} MB" for name, size in memory.items()))
+
+    result = None
+    if check:
+        reference = load_predictor(model, device, short_side, "plain")
+        each = [agreement(reference(p), predictor(p), predictor.min_confidence) for p in pictures]
+        result = Agreement(min(a.same_pixels for a in each), sum(a.lone_obstacles for a in each))
+        print(
+            f"against plain float32: at least {result.same_pixels:.3%} of pixels are the same, "
+            f"{result.lone_obstacles} obstacle(s) differ"
+        )
+    if json_file:
+        report = {
+            "model": predictor.summary(),
+            "sizes": sorted({f"{p.shape[1]}x{p.shape[0]}" for p in pictures}),
+            "frames": len(times["total"]),
+            "stages": stages,
+            "peak_memory_mb": memory,
+            "agreement": result and result._asdict(),
+        }
+        json_file.write_text(json.dumps(report, indent=2) + "\n")
+    if result and not result.is_close:
+        raise ModelError("the fast path differs from plain float32: use precision float32 or plain")
+
+
+def _read_pictures(inputs: list[Path]) -> "list[np.ndarray]":
+    from itertools import islice
+
+    from pansr_core.data.footage import find_footage, read_footage
+
+    pictures = []
+    for still in islice(read_footage(find_footage(inputs)), _MOST_PICTURES):
+        if isinstance(still, BadImageError):
+            raise still
+        pictures.append(still.rgb)
+    return pictures
+
+
+def _simulated_picture(size: str) -> "np.ndarray":
+    from pansr_core.pictures import check_size
+    from pansr_core.simulation.scenarios import harbour_voyage
+
+    if not re.fullmatch("[0-9]+x[0-9]+", size):
+        raise PansrError(f"--size {size}: expected a width and a height, such as 1920x1080")
+    width, height = map(int, size.split("x"))
+    check_size(height, width)
+    return next(harbour_voyage(1, width, height)).rgb

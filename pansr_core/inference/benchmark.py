@@ -1,0 +1,57 @@
+"""Times a predictor, from a frame in host memory to labels and obstacles in host memory."""
+
+import itertools
+import resource
+import time
+from collections import defaultdict
+
+import numpy as np
+import torch
+
+from pansr_core.inference.predictor import Predictor
+
+_LEAST_FRAMES = 3
+
+
+def time_stages(
+    predictor: Predictor, pictures: list[np.ndarray], seconds: float
+) -> dict[str, list[float]]:
+    """Milliseconds for each frame, by stage and in `total`, after a warm-up at every size."""
+    for picture in {picture.shape: picture for picture in pictures}.values():
+        predictor(picture)
+    times: dict[str, list[float]] = defaultdict(list)
+    on_gpu, last = predictor.device.type == "cuda", 0.0
+
+    def lap(stage: str) -> None:
+        nonlocal last
+        if on_gpu:
+            torch.cuda.synchronize(predictor.device)
+        now = time.perf_counter()
+        times[stage].append(1000 * (now - last))
+        last = now
+
+    end = time.perf_counter() + seconds
+    for picture in itertools.cycle(pictures):
+        started = last = time.perf_counter()
+        predictor(picture, lap)
+        if on_gpu:  # waiting between the stages slows a frame down, so time a whole one too
+            started = time.perf_counter()
+            predictor(picture)
+        times["total"].append(1000 * (time.perf_counter() - started))
+        if len(times["total"]) >= _LEAST_FRAMES and time.perf_counter() > end:
+            break
+    return times
+
+
+def percentiles(milliseconds: list[float]) -> dict[str, float]:
+    return {
+        f"p{share}_ms": round(float(np.percentile(milliseconds, share)), 2) for share in (50, 99)
+    }
+
+
+def peak_memory_mb(device: torch.device) -> dict[str, int]:
+    """Of this process so far. The GPU's is what torch reserved, without CUDA's own context."""
+    peaks = {"host": resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024}
+    if device.type == "cuda":
+        peaks["gpu"] = torch.cuda.max_memory_reserved(device)
+    return {name: round(size / 1e6) for name, size in peaks.items()}
