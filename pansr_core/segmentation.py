@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pansr_core.classes import VOID_CLASS, VOID_SEGMENT, Category
+from pansr_core.classes import FIRST_OBSTACLE_SEGMENT, VOID_CLASS, VOID_SEGMENT, Category
 
 
 class Obstacle(NamedTuple):
@@ -30,7 +30,7 @@ class Segmentation:
     def semantic(self) -> np.ndarray:
         """[H, W] uint8 class ids; void is 255."""
         semantic = self.panoptic.astype(np.uint8)  # right for stuff and void already
-        where = np.flatnonzero(self.panoptic - np.uint16(VOID_CLASS) < VOID_SEGMENT - VOID_CLASS)
+        where = np.flatnonzero(self.panoptic.view(np.int16) >= FIRST_OBSTACLE_SEGMENT)  # void is -1
         table = np.full(VOID_SEGMENT + 1, VOID_CLASS, np.uint8)
         for obstacle in self.obstacles:
             table[obstacle.segment_id] = obstacle.category.id

@@ -1,11 +1,13 @@
 """The seeded weights that the parity vectors were recorded with, in the published layouts."""
 
 import json
+import sys
 import zlib
 from pathlib import Path
 
 import numpy as np
 import torch
+from safetensors.torch import save_file
 
 PARITY = Path(__file__).parent / "data" / "parity"
 
@@ -25,3 +27,7 @@ def pth_layout(model):
 def hub_layout(model, state):
     names = (PARITY / f"{model}.hub_names.txt").read_text().split()
     return {name: state[name.removeprefix("model.")] for name in names}
+
+
+if __name__ == "__main__":  # python test/seeded.py resnet50|swin_l FILE.safetensors
+    save_file(hub_layout(sys.argv[1], pth_layout(sys.argv[1])), sys.argv[2])

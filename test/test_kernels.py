@@ -46,13 +46,16 @@ def test_deformable_sampling_and_its_gradients(device, reference, channels, poin
 
     def results():
         output = deformable.deformable_sample(inputs[0], sizes, *inputs[1:])
-        return output, *torch.autograd.grad(output, inputs, upstream)
+        with torch.no_grad():
+            inferred = deformable.deformable_sample(inputs[0], sizes, *inputs[1:])
+        return inferred, output, *torch.autograd.grad(output, inputs, upstream)
 
     with plain():
         expected = results()
     torch.testing.assert_close(results(), expected, atol=2e-4, rtol=1e-4)
 
 
+@torch.no_grad()
 def test_deformable_sampling_of_a_case_worked_by_hand(device):
     values = torch.tensor([1.0, 2, 3, 4], device=device).view(1, 4, 1, 1)
     centre = torch.tensor([[[0.5, 0.5]]], device=device)
@@ -91,7 +94,7 @@ def test_nearest_centre(device):
     assert voting.nearest_centre(votes, sizes, centres, levels).equal(expected)
 
 
-@settings(max_examples=8)
+@settings(max_examples=25)
 @given(seed=seeds, height=st.integers(1, 70), width=st.integers(1, 90), count=st.integers(0, 6))
 def test_pixel_ownership(device, seed, height, width, count):
     random = np.random.default_rng(seed)
@@ -103,6 +106,7 @@ def test_pixel_ownership(device, seed, height, width, count):
         torch.tensor(random.normal(size=shape), dtype=torch.float32, device=device)
         for shape in ((3, 8, 16), (count, 3))
     )
+    features[0] += torch.linspace(-9, 9, 8, device=device)[:, None]  # stuff lies in bands
     ranks, centres = np.float32(random.uniform(0.3, 1, count)), random.integers(width, size=count)
     sizes = (int(random.integers(1, 33)), int(random.integers(33, 65))), (height, width)
     claims = ownership.Claims(features, embeddings, windows, ranks, is_thing, centres, *sizes)
@@ -112,8 +116,9 @@ def test_pixel_ownership(device, seed, height, width, count):
     assert owners.equal(expected.owners)
     rows = [ownership.MASK_AREA, ownership.AREA, ownership.LOWEST]
     assert counts[rows].tolist() == expected.counts[rows].tolist()
-    has_area = counts[ownership.MASK_AREA] > 0  # no rule looks at the others
-    assert (counts == expected.counts)[ownership.OWNED_AREA, has_area].all()
+    # Unless some stuff is everywhere, the plain one hands out pixels that no mask reaches.
+    if (~is_thing & (windows == (0, 0, 16, 8)).all(1)).any():
+        assert counts.tolist() == expected.counts.tolist()
 
 
 @given(st.integers(0, 16383), st.integers(0, 16383), st.integers(0, 16383))

@@ -36,7 +36,7 @@ def test_confidence_is_the_sigmoid_and_can_be_required():
 
 def test_a_mostly_hidden_obstacle_is_reported_and_its_pixels_are_void_not_water():
     result = merged(
-        (WATER, 0.9, 0, 0, 64, 64), (BUOY, 0.5, 16, 16, 32, 24), (BOAT, 0.9, 24, 12, 44, 32)
+        (WATER, 0.9, 0, 0, 64, 64), (BUOY, 0.6, 16, 16, 32, 24), (BOAT, 0.9, 24, 12, 44, 32)
     )
     buoy, boat = result.obstacles
     assert (buoy.segment_id, buoy.area_px, buoy.waterline_xy, boat.segment_id) == (

@@ -1,7 +1,5 @@
 """The installed node, in its own process, over real DDS."""
 
-import signal
-import subprocess
 import time
 from pathlib import Path
 
@@ -11,10 +9,8 @@ import numpy as np
 import pytest
 import yaml
 from diagnostic_msgs.msg import DiagnosticStatus
-from lifecycle_msgs.msg import Transition
-from lifecycle_msgs.srv import ChangeState
-from rcl_interfaces.srv import DescribeParameters, SetParameters
-from rclpy.parameter import Parameter
+from node_calls import call, set_parameter, status
+from rcl_interfaces.srv import DescribeParameters
 from sensor_msgs.msg import CompressedImage
 
 from pansr_core.classes import LARS_CLASSES, VOID_SEGMENT
@@ -24,7 +20,7 @@ from pansr_core.labels import labels_of
 from pansr_core.messages.images import decode_image
 from pansr_core.segmentation import Obstacle, Segmentation
 from pansr_ros.parameters import Parameters
-from pansr_ros.rig import node_command, running_node, stay_on_loopback
+from pansr_ros.rig import running_node
 
 LITE = {"model": "lite", "device": "cpu"}
 CLASSES = {category.id: category for category in LARS_CLASSES}
@@ -62,37 +58,6 @@ def segmentation_of(results):
 
     obstacles = tuple(map(obstacle, results["obstacles"].obstacles))
     return Segmentation(pixels(results["panoptic"]), obstacles, LARS_CLASSES)
-
-
-def status(rig, part, condition=lambda _: True):
-    """The next diagnostic of that part for which the condition holds, and its values."""
-    rig.received["diagnostics"].clear()
-
-    def found():
-        statuses = (s for message in rig.received["diagnostics"] for s in message.status)
-        return next((s for s in statuses if s.name == f"pansr: {part}" and condition(s)), None)
-
-    result = rig.wait_for(found, f"the {part} diagnostic", timeout_s=30)
-    return result, {pair.key: pair.value for pair in result.values}
-
-
-def call(rig, kind, name, **fields):
-    client = rig.node.create_client(kind, f"/pansr/{name}")
-    rig.wait_for(client.service_is_ready, name)
-    future = client.call_async(kind.Request(**fields))
-    rig.wait_for(future.done, name)
-    rig.node.destroy_client(client)
-    return future.result()
-
-
-def set_parameter(rig, name, value):
-    parameters = [Parameter(name, value=value).to_parameter_msg()]
-    return call(rig, SetParameters, "set_parameters", parameters=parameters).results[0]
-
-
-def change_state(rig, name):
-    transition = Transition(id=getattr(Transition, f"TRANSITION_{name.upper()}"))
-    return call(rig, ChangeState, "change_state", transition=transition).success
 
 
 def test_results_equal_the_library_and_carry_the_header(rig, lite, harbour):
@@ -208,32 +173,3 @@ def test_parameters_are_described_checked_and_listed(rig, harbour):
     assert not results["detections"].detections and not results["obstacles"].obstacles
     assert set(np.unique(pixels(results["panoptic"]))) <= {1, 3, 5, VOID_SEGMENT}
     assert set_parameter(rig, "min_confidence", -1.0).successful
-
-
-def test_lifecycle_by_hand_with_compressed_images(harbour):
-    with running_node({"device": "cpu", "autostart": False}) as rig:
-        status(rig, "model", lambda s: "not active" in s.message)
-        assert set_parameter(rig, "image_transport", "compressed").successful
-        for steps in (
-            ["configure", "activate"],
-            ["deactivate", "cleanup", "configure", "activate"],
-        ):
-            assert all(change_state(rig, step) for step in steps)
-            rig.start_camera(kind=CompressedImage, suffix="/compressed")
-            data = cv2.imencode(".png", harbour.rgb[..., ::-1])[1].tobytes()
-            frame = CompressedImage(header=rig.header(), data=data)
-            assert len(rig.process_frame(frame)["obstacles"].obstacles) == 4
-        report, _ = status(rig, "model")
-        assert report.level == DiagnosticStatus.WARN and "auto chose lite" in report.message
-        rig.process.send_signal(signal.SIGINT)
-        assert rig.process.wait(30) == 0
-
-
-@pytest.mark.parametrize(
-    ("parameters", "named"),
-    [({"model": "/no/such.safetensors"}, "no model"), ({"modle": "lite"}, "did you mean 'model'")],
-)
-def test_a_node_that_cannot_start_says_why_and_fails(parameters, named):
-    stay_on_loopback()
-    result = subprocess.run(node_command(parameters), capture_output=True, text=True, timeout=120)
-    assert result.returncode == 1 and named in result.stderr and "Traceback" not in result.stderr

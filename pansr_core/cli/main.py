@@ -1,5 +1,6 @@
 """Puts the commands together, and turns errors that users can act on into one message."""
 
+import gc
 import sys
 
 import typer
@@ -22,10 +23,14 @@ for command in (predict, train, download, export, benchmark):
 
 
 def run(commands: typer.Typer) -> None:
+    # Importing torch makes a million objects, which the collector would go over again and again.
+    gc.set_threshold(100_000)
     try:
         commands()
     except (PansrError, OSError) as error:
         sys.exit(f"pansr: {error}")
+    finally:
+        gc.freeze()  # nor need it do so on the way out
 
 
 def main() -> None:

@@ -21,7 +21,7 @@ _LEAST_RANK = 0.25
 _NMS_IOU = 0.75
 _LEAST_OWNED_SHARE = 0.8
 # A thing that lost its pixels is still reported from this confidence on.
-_LEAST_HIDDEN_CONFIDENCE = 0.3
+_LEAST_HIDDEN_CONFIDENCE = 0.5
 
 
 class MergeRules(NamedTuple):
@@ -127,6 +127,8 @@ def _keep(class_logits: np.ndarray, boxes: np.ndarray, rules: MergeRules) -> _Ke
 
 
 def _paint(owners: Tensor, labels: np.ndarray) -> np.ndarray:
+    if owners.is_cpu and len(labels) <= 256:  # OpenCV's table look-up is the fastest, for bytes
+        return cv2.LUT(owners.numpy().astype(np.uint8), np.pad(labels, (0, 256 - len(labels))))
     table = torch.from_numpy(labels.view(np.int16)).to(owners.device, non_blocking=True)
     painted = table.index_select(0, owners.flatten().int()).view_as(owners)
     if painted.is_cuda:

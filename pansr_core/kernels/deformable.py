@@ -4,7 +4,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from pansr_core.kernels.dispatch import triton_runs, tuned
+from pansr_core.kernels.dispatch import triton_runs, tuned, tuned_inference
 from pansr_core.kernels.levels import LevelSizes, cell_counts, level_table
 
 # Points per block, so that a block's indices and weights stay in the cache.
@@ -26,7 +26,8 @@ def deformable_sample(
         from pansr_core.kernels.deformable_triton import sample_triton
 
         return sample_triton(values, sizes, references, offsets, logits)
-    sample = _sample_cpu if tuned() and values.is_cpu else _sample_plain
+    # The CPU version is for inference: `embedding_bag` has a far slower gradient.
+    sample = _sample_cpu if tuned_inference() and values.is_cpu else _sample_plain
     return sample(values, sizes, references, offsets, logits)
 
 
@@ -97,7 +98,7 @@ def _cells_per_offset(references: Tensor, axis: int, size: Tensor, points: int) 
 def _neighbours(position: Tensor, size: Tensor) -> list[tuple[Tensor, Tensor]]:
     """The two cells around each position, as (index, share). A cell outside has no share."""
     last = (size - 1).float()
-    before = position.detach().floor().nan_to_num_()
+    before = position.floor().nan_to_num_()
     fraction = position - before
     result = []
     for cell, share in ((before, 1 - fraction), (before + 1, fraction)):

@@ -4,6 +4,8 @@ import cv2
 import numpy as np
 import torch
 import torch.nn.functional as F
+from scipy.ndimage import minimum_filter1d
+from scipy.special import expit
 
 from pansr_core.kernels.mask_resampling import Taps, resampling
 from pansr_core.kernels.ownership import (
@@ -20,14 +22,51 @@ from pansr_core.kernels.ownership import (
 
 def _resize_rows(table: torch.Tensor, taps: Taps, pixels: slice, first_cell: int) -> torch.Tensor:
     """`table` holds a window's cells, with one row of OUTSIDE_LOGIT before and after them."""
-    rows = np.clip(taps.cells.numpy()[pixels] - (first_cell - 1), 0, len(table) - 1)
+    rows = np.minimum(np.maximum(taps.cells.numpy()[pixels] - (first_cell - 1), 0), len(table) - 1)
     weights = torch.from_numpy(taps.weights.numpy()[pixels])
     return F.embedding_bag(torch.from_numpy(rows), table, per_sample_weights=weights, mode="sum")
 
 
+def _window_logits(claims: Claims) -> list[np.ndarray]:
+    """Each query's logits in its window, with a border of OUTSIDE_LOGIT."""
+    features = claims.features.permute(1, 2, 0).contiguous()
+    is_whole = (claims.windows == (0, 0, features.shape[1], features.shape[0])).all(1)
+    whole = iter((features @ claims.embeddings[is_whole].T).permute(2, 0, 1).numpy())
+    cells, embeddings, results = features.numpy(), claims.embeddings.numpy(), []
+    for query, (left, top, right, bottom) in enumerate(claims.windows.tolist()):
+        logits = np.full((bottom - top + 2, right - left + 2), OUTSIDE_LOGIT, np.float32)
+        logits[1:-1, 1:-1] = (
+            next(whole) if is_whole[query] else cells[top:bottom, left:right].dot(embeddings[query])
+        )
+        results.append(logits)
+    return results
+
+
+def _contested_rows(claims: Claims, logits: list[np.ndarray]) -> dict[int, np.ndarray]:
+    """For stuff, the rows of cells where it matters. In the others it is off and surely beaten.
+
+    Resizing only averages, so a row's least and greatest logits bound those of its pixels.
+    """
+    shape = tuple(cells + 2 for cells in claims.features.shape[1:])
+    stuff = [q for q in np.flatnonzero(~claims.is_thing).tolist() if logits[q].shape == shape]
+    if not stuff:
+        return {}
+    masks, ranks = (
+        expit(np.stack([logits[q][1:-1, 1:-1] for q in stuff])),
+        claims.ranks[stuff, None],
+    )
+    assured = minimum_filter1d(masks.min(2) * ranks, 5, axis=1).max(0)
+    matters = masks.max(2) >= 0.99 * np.minimum(assured / ranks, 0.5)
+    return dict(zip(stuff, map(np.flatnonzero, matters), strict=True))
+
+
 def assign_cpu(claims: Claims) -> Ownership:
     down, across, reach = resampling(claims)
-    features = claims.features.permute(1, 2, 0).contiguous()
+    window_logits = _window_logits(claims)
+    for query, rows in _contested_rows(claims, window_logits).items():
+        reach[query, 1::2] = (
+            (down.first_pixel[rows[0]], down.end_pixel[rows[-1] + 1]) if len(rows) else 0
+        )
     counts = np.zeros((4, len(claims.ranks)), np.int64)
     best = np.full(claims.output_size, -1, np.float32)
     owners = np.zeros(claims.output_size, np.int16)
@@ -38,9 +77,8 @@ def assign_cpu(claims: Claims) -> Ownership:
     }
 
     for query in sorted(areas, key=lambda query: bool(claims.is_thing[query])):
-        area, (left, top, right, bottom) = areas[query], claims.windows[query].tolist()
-        cells = np.full((right - left + 2, bottom - top + 2), OUTSIDE_LOGIT, np.float32)
-        cells[1:-1, 1:-1] = (features[top:bottom, left:right] @ claims.embeddings[query]).numpy().T
+        area, (left, top, _, _) = areas[query], claims.windows[query].tolist()
+        cells = np.ascontiguousarray(window_logits[query].T)
         wide = _resize_rows(torch.from_numpy(cells), across, area[1], left)
         logits = _resize_rows(wide.T.contiguous(), down, area[0], top)
         # Far below this the sigmoid is denormal, which is many times slower.
