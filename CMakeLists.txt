@@ -4,12 +4,13 @@ project(pansr_ros)
 find_package(ament_cmake REQUIRED)
 find_package(ament_cmake_python REQUIRED)
 find_package(rosidl_default_generators REQUIRED)
+find_package(geometry_msgs REQUIRED)
 find_package(std_msgs REQUIRED)
 find_package(vision_msgs REQUIRED)
 
 rosidl_generate_interfaces(${PROJECT_NAME}
   msg/Obstacle.msg msg/ObstacleArray.msg
-  DEPENDENCIES std_msgs vision_msgs)
+  DEPENDENCIES geometry_msgs std_msgs vision_msgs)
 
 # Jazzy exports NumPy's include folder, which CMake refuses when .venv lies in the source tree.
 set(_bindings ${PROJECT_NAME}__rosidl_generator_py)

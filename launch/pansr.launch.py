@@ -11,6 +11,12 @@ from launch_ros.parameter_descriptions import ParameterValue
 
 CONFIG = Path(get_package_share_directory("pansr_ros")) / "config"
 PROFILE_VARIABLES = ("FASTRTPS_DEFAULT_PROFILES_FILE", "FASTDDS_DEFAULT_PROFILES_FILE")
+TOPICS = {
+    "image": "the camera's image topic",
+    "imu": "the topic of the boat's sensor_msgs/Imu",
+    "odom": "the topic of the boat's nav_msgs/Odometry",
+    "~/scan_frd": "where the scan for mavros goes",
+}
 # Each of these replaces the parameter file's value, if it is given.
 OVERRIDES = {
     "model": "auto, lite, lars-r50, lars-swin-l, a Hugging Face id, a file or a folder",
@@ -41,7 +47,7 @@ def pansr_node(context: LaunchContext) -> list[Node]:
             name="pansr",
             namespace=given["namespace"],
             parameters=[parameters, overrides],
-            remappings=[("image", given["image"])],
+            remappings=[(topic, given[topic.removeprefix("~/")]) for topic in TOPICS],
             additional_env=dds_environment(),
             output="screen",
         )
@@ -50,7 +56,7 @@ def pansr_node(context: LaunchContext) -> list[Node]:
 
 def generate_launch_description() -> LaunchDescription:
     arguments = [
-        ("image", "image", "the camera's image topic"),
+        *((topic.removeprefix("~/"), topic, description) for topic, description in TOPICS.items()),
         ("params_file", str(CONFIG / "pansr.yaml"), "the node's parameters"),
         ("namespace", "", "the node's namespace"),
         *((name, "", description) for name, description in OVERRIDES.items()),

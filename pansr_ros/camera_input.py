@@ -10,12 +10,15 @@ from sensor_msgs.msg import CompressedImage, Image
 _IMAGE_TYPES = {"sensor_msgs/msg/Image": "raw", "sensor_msgs/msg/CompressedImage": "compressed"}
 
 
+def image_topic(node: Node, transport: str) -> str:
+    topic = node.resolve_topic_name("image")
+    return topic.removesuffix("/compressed") + "/compressed" if transport == "compressed" else topic
+
+
 class CameraInput:
     def __init__(self, node: Node, transport: str, on_image: Callable[[Any], None]) -> None:
         self._node, self._transport, self._on_image = node, transport, on_image
-        self.topic = node.resolve_topic_name("image")
-        if transport == "compressed" and not self.topic.endswith("/compressed"):
-            self.topic += "/compressed"
+        self.topic = image_topic(node, transport)
         self._subscription = self._subscribe(
             self._fitting_reliability() or ReliabilityPolicy.BEST_EFFORT
         )

@@ -1,6 +1,8 @@
 """Feeds the real node from a camera topic, prints its obstacles and saves its overlays."""
 
+import itertools
 import json
+import math
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated, Any
@@ -13,22 +15,39 @@ from pansr_core.data.footage import Still, find_footage, read_footage
 from pansr_core.errors import BadImageError, PansrError
 from pansr_core.messages.images import decode_image
 from pansr_core.pictures import write_picture
-from pansr_core.simulation.scenarios import harbour_voyage
+from pansr_core.simulation.boat import Boat
+from pansr_core.simulation.scenarios import harbour_boat, harbour_frame
 from pansr_ros.rig import running_node
+from pansr_ros.simulated_boat import SimulatedBoat
 
-_SIMULATED_FRAMES = 30
+_SIMULATED_FRAMES, _SIMULATED_HZ = 30, 5
+_FOOTAGE_HZ = 10  # pictures carry no time, and only the tracker needs one
 
 
-def _frames(source: Path | None) -> Iterator[Still | BadImageError]:
-    if source is not None:
-        return read_footage(find_footage([source]))
-    voyage = enumerate(harbour_voyage(_SIMULATED_FRAMES))
-    return (Still(f"harbour_{number:05d}", Path(), frame.rgb) for number, frame in voyage)
+def _frames(source: Path | None) -> Iterator[tuple[Still, float, Boat | None]]:
+    """Each with its time, and the own boat where that is known."""
+    if source is None:
+        for number in range(_SIMULATED_FRAMES):
+            time_s = number / _SIMULATED_HZ
+            yield (
+                Still(f"harbour_{number:05d}", Path(), harbour_frame(time_s).rgb),
+                time_s,
+                harbour_boat(time_s),
+            )
+        return
+    for number, still in enumerate(read_footage(find_footage([source]))):
+        if isinstance(still, BadImageError):
+            print(f"skipped {still}")
+        else:
+            yield still, number / _FOOTAGE_HZ, None
 
 
 def _describe(obstacle: Any) -> str:
-    where = f"({obstacle.waterline_column}, {obstacle.waterline_row})"
-    return f"{obstacle.class_name} {obstacle.confidence:.2f} at {where}"
+    where = f"pixel ({obstacle.waterline_column}, {obstacle.waterline_row})"
+    if math.isfinite(obstacle.bearing_rad):
+        distance = f"{obstacle.range_m:.0f} m" if math.isfinite(obstacle.range_m) else "far"
+        where = f"{math.degrees(obstacle.bearing_rad):+.0f} deg, {distance}"
+    return f"#{obstacle.track_id} {obstacle.class_name} {obstacle.confidence:.2f} at {where}"
 
 
 def demo(
@@ -40,22 +59,20 @@ def demo(
     model: Model = "lite",
 ) -> None:
     """Run the node on a camera topic, on loopback only."""
-    frames, count = _frames(source), 0
-    # Quoted, as ROS reads a parameter's value as YAML.
-    with running_node({"model": json.dumps(model)}, ["obstacles", "overlay"]) as rig:
-        rig.start_camera()
-        for still in frames:
-            if isinstance(still, BadImageError):
-                print(f"skipped {still}")
-                continue
-            results = rig.process_frame(rig.image(still.rgb))
-            found = ", ".join(map(_describe, results["obstacles"].obstacles))
+    frames = _frames(source)
+    first = next(frames, None)
+    if first is None:
+        raise PansrError("no frame could be read")
+    # The model is quoted, as ROS reads a parameter's value as YAML.
+    parameters = {"model": json.dumps(model), "use_sim_time": True, "max_age_s": 60}
+    with running_node(parameters, ["obstacles", "overlay"]) as rig:
+        simulated = SimulatedBoat(rig)
+        for still, time_s, boat in itertools.chain([first], frames):
+            results = rig.process_frame(simulated.picture(time_s, still.rgb, boat))
+            found = "; ".join(map(_describe, results["obstacles"].obstacles))
             print(f"{still.name}: {found or 'no obstacles'}", flush=True)
             write_picture(out / f"{still.name}.jpg", decode_image(results["overlay"]))
-            count += 1
-    if not count:
-        raise PansrError("no frame could be read")
-    print(f"saved {count} overlay(s) in {out}")
+    print(f"the overlays are in {out}")
 
 
 def main() -> None:

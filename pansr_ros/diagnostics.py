@@ -1,11 +1,14 @@
 """/diagnostics, and the same problems in the log."""
 
+import math
+import re
 import time
 from collections.abc import Mapping
 
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
 from rclpy.node import Node
 
+from pansr_core.navigation.faults import NotSetUpError
 from pansr_ros.session import Session
 
 _SILENCE_S = 1.5  # without a frame for this long, the camera counts as silent
@@ -26,7 +29,7 @@ class Diagnostics:
                 self._status("model", (DiagnosticStatus.WARN, "the node is not active"), {})
             ]
         else:
-            statistics, predictor = session.statistics, session.predictor
+            statistics, predictor = session.statistics, session.pipeline.predictor
             camera = {
                 "topic": session.camera.topic,
                 "frames_received": statistics.received,
@@ -44,6 +47,7 @@ class Diagnostics:
             statuses = [
                 self._status("camera", _camera_verdict(session), camera),
                 self._status("model", _model_verdict(session), model),
+                self._status("navigation", _navigation_verdict(session), _geometry(session)),
             ]
         message = DiagnosticArray(status=statuses)
         message.header.stamp = self._node.get_clock().now().to_msg()
@@ -53,10 +57,10 @@ class Diagnostics:
         self, part: str, verdict: _Verdict, values: Mapping[str, object]
     ) -> DiagnosticStatus:
         level, text = verdict
-        now = time.monotonic()
+        now, kind = time.monotonic(), re.sub(r"[-+]?[0-9.]+", "", text)  # figures come and go
         self._logged_at = {t: at for t, at in self._logged_at.items() if now - at < _LOG_AGAIN_S}
-        if level != DiagnosticStatus.OK and text not in self._logged_at:
-            self._logged_at[text] = now
+        if level != DiagnosticStatus.OK and kind not in self._logged_at:
+            self._logged_at[kind] = now
             if level == DiagnosticStatus.ERROR:
                 self._node.get_logger().error(text)
             else:
@@ -88,9 +92,32 @@ def _model_verdict(session: Session) -> _Verdict:
         session.statistics.failed_in_a_row or time.monotonic() - failure.time_s < _FAULT_SHOWN_S
     ):
         return DiagnosticStatus.ERROR, failure.text
-    if session.is_fallback:
-        return DiagnosticStatus.WARN, (
-            "no GPU is in use, so model auto chose lite, which is far less accurate than lars-r50; "
-            "set model to lite if that is intended"
+    if session.pipeline.model_doubt:
+        return DiagnosticStatus.WARN, session.pipeline.model_doubt
+    return DiagnosticStatus.OK, f"running {session.pipeline.predictor.card.name}"
+
+
+def _navigation_verdict(session: Session) -> _Verdict:
+    latest = session.latest
+    if latest is None:
+        level = DiagnosticStatus.ERROR if session.statistics.failed else DiagnosticStatus.WARN
+        return level, "no scans: no frame has a result yet"
+    if fault := latest.navigation.fault:
+        level = (
+            DiagnosticStatus.WARN if isinstance(fault, NotSetUpError) else DiagnosticStatus.ERROR
         )
-    return DiagnosticStatus.OK, f"running {session.predictor.card.name}"
+        return level, f"no scans: {fault}"
+    if not session.is_fresh(latest):
+        return DiagnosticStatus.ERROR, "no scans: the newest result is older than max_age_s"
+    return DiagnosticStatus.OK, "publishing scans"
+
+
+def _geometry(session: Session) -> dict[str, object]:
+    values: dict[str, object] = {"camera_info_topic": session.sensors.info_topic}
+    if (latest := session.latest) and latest.navigation.geometry:
+        view = latest.navigation.geometry.view
+        values["attitude_source"], values["usable_range_m"] = view.source, view.usable_range_m
+        values["attitude_error_deg"] = f"{math.degrees(view.error_rad):.2f}"
+        values["camera_height_m"] = f"{view.height_m:.2f}"
+        values["track_frame"] = latest.navigation.platform.frame or "relative"
+    return values

@@ -14,10 +14,10 @@ def message_class(name: str) -> Any:
     return getattr(importlib.import_module(f"{package}.msg"), message)
 
 
-def make(name: str, /, **fields: Any) -> Any:
-    if isinstance(fields.get("data"), np.ndarray):
-        # Anything but an array.array is checked byte by byte, which takes most of a second.
-        data = array.array("B")
-        data.frombytes(fields["data"].data)
-        fields["data"] = data
-    return message_class(name)(**fields)
+def make(kind: str, /, **fields: Any) -> Any:
+    for name in fields.keys() & ("data", "ranges"):
+        if isinstance(values := fields[name], np.ndarray):
+            # Anything but an array.array is checked item by item, which can take most of a second.
+            fields[name] = array.array(values.dtype.char)
+            fields[name].frombytes(values.view(np.uint8).data)
+    return message_class(kind)(**fields)

@@ -7,6 +7,7 @@ from rcl_interfaces.msg import SetParametersResult
 from rclpy.clock import Clock, ClockType
 from rclpy.lifecycle import LifecycleNode, LifecycleState, TransitionCallbackReturn
 from rclpy.parameter import Parameter
+from std_msgs.msg import Bool
 
 from pansr_core.errors import PansrError
 from pansr_ros.diagnostics import Diagnostics
@@ -27,7 +28,8 @@ class PansrNode(LifecycleNode):
         self._diagnostics = Diagnostics(self)
         steady = Clock(clock_type=ClockType.STEADY_TIME)  # a simulation's clock may stand still
         self.create_timer(1.0, self._report, clock=steady)
-        self.create_timer(0.1, self._follow_camera, clock=steady)
+        self.create_timer(0.2, self._report_health, clock=steady)
+        self.create_timer(0.1, self._follow_publishers, clock=steady)
 
     def on_configure(self, state: LifecycleState) -> TransitionCallbackReturn:
         self._outputs = Outputs(self)
@@ -41,9 +43,8 @@ class PansrNode(LifecycleNode):
         except Exception as error:  # rclpy would swallow it without a word
             self.get_logger().error(str(error) if isinstance(error, PansrError) else repr(error))
             return TransitionCallbackReturn.FAILURE
-        self.get_logger().info(
-            f"running {self._session.predictor.summary()}, reading {self._session.camera.topic}"
-        )
+        model, topic = self._session.pipeline.predictor.summary(), self._session.camera.topic
+        self.get_logger().info(f"running {model}, reading {topic}")
         return TransitionCallbackReturn.SUCCESS
 
     def on_deactivate(self, state: LifecycleState) -> TransitionCallbackReturn:
@@ -75,9 +76,14 @@ class PansrNode(LifecycleNode):
             self._session.apply(self.parameters)
         return SetParametersResult(successful=True)
 
-    def _follow_camera(self) -> None:
+    def _follow_publishers(self) -> None:
         if self._session is not None:
-            self._session.camera.follow_publishers()
+            self._session.follow_publishers()
+
+    def _report_health(self) -> None:
+        if self._outputs is not None:
+            is_healthy = self._session is not None and self._session.is_healthy
+            self._outputs.publish("healthy", Bool(data=is_healthy))
 
     def _report(self) -> None:
         self._diagnostics.publish(self._session)

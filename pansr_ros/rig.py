@@ -11,7 +11,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import IO, Any
+from typing import Any
 
 import numpy as np
 import rclpy
@@ -24,11 +24,14 @@ from sensor_msgs.msg import Image
 from std_msgs.msg import Header
 
 from pansr_core.errors import PansrError
-from pansr_core.messages.results import image_message
+from pansr_core.messages.basics import image_message
+from pansr_core.messages.results import TOPIC_TYPES
 from pansr_ros.message_factory import make, message_class
-from pansr_ros.outputs import TOPICS
+from pansr_ros.outputs import qos_of
 
+CAMERA_FRAME = "camera_optical"
 _CAMERA_TOPIC = "/camera/image_raw"
+_EVERY_FRAME = ("obstacles", "detections", "panoptic", "semantic", "overlay")
 
 
 def stay_on_loopback() -> None:
@@ -59,10 +62,8 @@ class Rig:
         self.camera: Any = None
         self._executor = SingleThreadedExecutor()
         self._executor.add_node(self.node)
-        self._streams = [name for name in topics if name != "label_info"]
-        self._subscriptions = [
-            self._listen(name, f"/pansr/{name}", *TOPICS[name]) for name in topics
-        ]
+        self._streams = [name for name in topics if name in _EVERY_FRAME]
+        self._subscriptions = [self._listen(name) for name in topics]
         self.node.create_subscription(
             DiagnosticArray, "/diagnostics", self._keeper("diagnostics"), 10
         )
@@ -70,8 +71,9 @@ class Rig:
     def _keeper(self, name: str) -> Callable[[Any], None]:
         return lambda message: self.received[name].append(message)
 
-    def _listen(self, name: str, topic: str, kind: str, qos: QoSProfile) -> Any:
-        return self.node.create_subscription(message_class(kind), topic, self._keeper(name), qos)
+    def _listen(self, name: str) -> Any:
+        kind, topic = message_class(TOPIC_TYPES[name]), name if name[0] == "/" else f"/pansr/{name}"
+        return self.node.create_subscription(kind, topic, self._keeper(name), qos_of(name))
 
     def wait_for(self, condition: Callable[[], Any], what: str, timeout_s: float = 120) -> Any:
         """Handles messages until `condition` gives something true, and returns that."""
@@ -111,25 +113,26 @@ class Rig:
             self.camera = None
 
     def header(self) -> Header:
-        return Header(stamp=self.node.get_clock().now().to_msg(), frame_id="camera_optical")
+        return Header(stamp=self.node.get_clock().now().to_msg(), frame_id=CAMERA_FRAME)
 
     def image(self, rgb: np.ndarray) -> Image:
         return image_message(make, self.header(), rgb)
 
-    def process_frame(self, message: Any) -> dict[str, Any]:
-        """Publishes one frame, and returns its result on each topic."""
-        for name in self._streams:
+    def process_frame(self, message: Any, also: Sequence[str] = ()) -> dict[str, Any]:
+        """Publishes one frame, and returns what every frame gives, and `also` those topics."""
+        topics = [*self._streams, *also]
+        for name in topics:
             self.received[name].clear()
         self.camera.publish(message)
 
         def results() -> dict[str, Any] | None:
             found = {
                 name: result
-                for name in self._streams
+                for name in topics
                 for result in self.received[name]
-                if result.header == message.header
+                if not hasattr(result, "header") or result.header.stamp == message.header.stamp
             }
-            return found if len(found) == len(self._streams) else None
+            return found if len(found) == len(topics) else None
 
         return self.wait_for(results, "the frame's results")
 
@@ -141,14 +144,13 @@ class Rig:
 @contextmanager
 def running_node(
     parameters: dict[str, object],
-    topics: Sequence[str] = tuple(TOPICS),
-    log: IO[bytes] | None = None,
+    topics: Sequence[str] = (*_EVERY_FRAME, "label_info"),
 ) -> Iterator[Rig]:
     """Starts the node with `parameters`, and listens to its `topics`."""
     if not rclpy.ok():
         stay_on_loopback()
         rclpy.init(args=[], signal_handler_options=SignalHandlerOptions.NO)
-    with subprocess.Popen(node_command(parameters), stdout=log, stderr=log) as process:
+    with subprocess.Popen(node_command(parameters)) as process:
         try:
             rig = Rig(process, topics)
             try:

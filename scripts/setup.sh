@@ -40,7 +40,9 @@ mkdir -p .ros/src
 } > .ros/env.sh
 . .ros/env.sh
 cd .ros
-python -c 'import vision_msgs' 2>/dev/null || [ -d src/vision_msgs ] ||
-  python "$root/$wheels/make_vision_msgs.py" src/vision_msgs
+for package in vision_msgs tf2_msgs; do
+  [ -d src/$package ] || python -c "import $package" 2>/dev/null ||
+    python "$root/$wheels/make_messages.py" src/$package
+done
 python -m colcon build --base-paths src "$root" --cmake-args -DPython3_EXECUTABLE="$root/.venv/bin/python"
 printf '. %q\n' "$root/.ros/install/local_setup.bash" >> env.sh

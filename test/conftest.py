@@ -52,9 +52,9 @@ def lite():
 @pytest.fixture(scope="session")
 def harbour():
     """A simulated frame with two boats and two buoys."""
-    from pansr_core.simulation.scenarios import harbour_voyage
+    from pansr_core.simulation.scenarios import harbour_frame
 
-    return next(harbour_voyage(1))
+    return harbour_frame()
 
 
 @pytest.fixture

@@ -49,6 +49,13 @@ def test_a_mostly_hidden_obstacle_is_reported_and_its_pixels_are_void_not_water(
     assert result.semantic[50, 50] == WATER.id
 
 
+def test_a_second_box_on_the_same_boat_is_not_a_hidden_obstacle():
+    result = merged(
+        (WATER, 0.9, 0, 0, 64, 64), (BOAT, 0.6, 24, 12, 40, 28), (BOAT, 0.9, 24, 12, 44, 32)
+    )
+    assert [obstacle.segment_id for obstacle in result.obstacles] == [1000]
+
+
 def test_without_a_confident_query_everything_is_void():
     result = merged((WATER, 0.01, 0, 0, 64, 64))
     assert (result.panoptic == VOID_SEGMENT).all() and not result.obstacles

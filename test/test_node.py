@@ -18,8 +18,8 @@ from pansr_core.data.lars import LarsSplit
 from pansr_core.evaluation.panoptic_quality import PanopticQuality
 from pansr_core.labels import labels_of
 from pansr_core.messages.images import decode_image
+from pansr_core.parameters import Parameters
 from pansr_core.segmentation import Obstacle, Segmentation
-from pansr_ros.parameters import Parameters
 from pansr_ros.rig import running_node
 
 LITE = {"model": "lite", "device": "cpu"}
@@ -61,7 +61,9 @@ def segmentation_of(results):
 
 
 def test_results_equal_the_library_and_carry_the_header(rig, lite, harbour):
-    results = rig.process_frame(rig.image(harbour.rgb))  # it pairs results by their whole header
+    image = rig.image(harbour.rgb)
+    results = rig.process_frame(image)
+    assert [result.header for result in results.values()] == [image.header] * 5
     ours, expected = segmentation_of(results), lite(harbour.rgb)
     np.testing.assert_array_equal(ours.panoptic, expected.panoptic)
     np.testing.assert_array_equal(pixels(results["semantic"]), expected.semantic)
@@ -74,9 +76,12 @@ def test_results_equal_the_library_and_carry_the_header(rig, lite, harbour):
             (wanted.confidence, *wanted.box_xyxy)
         )
         hypothesis = detection.results[0].hypothesis
-        assert (hypothesis.class_id, detection.id) == (wanted.category.name, "")
+        assert hypothesis.class_id == wanted.category.name and int(detection.id) > 0
         assert hypothesis.score == pytest.approx(wanted.confidence)
         assert detection.bbox.size_x == pytest.approx(wanted.box_xyxy[2] - wanted.box_xyxy[0])
+        assert np.isnan(detection.results[0].pose.pose.position.z)  # no range without a calibration
+    assert all(np.isnan([o.range_m, o.bearing_rad]).all() for o in results["obstacles"].obstacles)
+    status(rig, "navigation", lambda s: s.message == "no scans: no CameraInfo has arrived")
     overlay = decode_image(results["overlay"])
     assert overlay.shape == harbour.rgb.shape and (overlay != harbour.rgb).any()
 
@@ -159,7 +164,7 @@ def test_silence_is_explained(rig):
 def test_parameters_are_described_checked_and_listed(rig, harbour):
     path = Path(__file__).parents[1] / "config" / "pansr.yaml"
     listed = yaml.safe_load(path.read_text())["/**/pansr"]["ros__parameters"]
-    assert listed == Parameters().model_dump()
+    assert listed == Parameters().model_dump(mode="json")
     described = call(rig, DescribeParameters, "describe_parameters", names=list(listed)).descriptors
     assert len(described) == len(listed) and all(d.description for d in described)
     for descriptor, value in zip(described, listed.values(), strict=True):

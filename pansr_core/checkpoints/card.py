@@ -18,6 +18,7 @@ class ModelCard(Settings):
     classes: tuple[Category, ...] = Field(min_length=1)  # class k has logit k + 1
     short_side: int = Field(ge=SHORT_SIDE_RANGE[0], le=SHORT_SIDE_RANGE[1])
     min_confidence: float = Field(0.0, ge=0, le=1)
+    nms_iou: float = Field(0.75, gt=0, le=1)
     training_data: str = ""
     accuracy: dict[str, float] = Field(default_factory=dict)
     accuracy_source: str = ""  # measured by whom, on what

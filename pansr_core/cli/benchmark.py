@@ -17,9 +17,7 @@ _MOST_PICTURES = 8
 def benchmark(
     inputs: Annotated[
         list[Path] | None,
-        Argument(
-            help="Your pictures, folders or videos, of which 8 frames are used; else a simulated one."
-        ),
+        Argument(help="Pictures, folders or videos (their first 8 frames); else a simulated one."),
     ] = None,
     model: Model = "auto",
     device: Device = "auto",
@@ -83,10 +81,10 @@ def _read_pictures(inputs: list[Path]) -> "list[np.ndarray]":
 
 def _simulated_picture(size: str) -> "np.ndarray":
     from pansr_core.pictures import check_size
-    from pansr_core.simulation.scenarios import harbour_voyage
+    from pansr_core.simulation.scenarios import harbour_frame
 
     if not re.fullmatch("[0-9]+x[0-9]+", size):
         raise PansrError(f"--size {size}: expected a width and a height, such as 1920x1080")
     width, height = map(int, size.split("x"))
     check_size(height, width)
-    return next(harbour_voyage(1, width, height)).rgb
+    return harbour_frame(0, width, height).rgb

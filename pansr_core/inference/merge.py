@@ -18,20 +18,20 @@ from pansr_core.segmentation import Obstacle, Segmentation
 
 _RANK_TEMPERATURE = 0.06
 _LEAST_RANK = 0.25
-_NMS_IOU = 0.75
 _LEAST_OWNED_SHARE = 0.8
-# A thing that lost its pixels is still reported from this confidence on.
-_LEAST_HIDDEN_CONFIDENCE = 0.5
+# A thing that lost its pixels is still reported, unless it is faint or doubles another of its class.
+_LEAST_HIDDEN_CONFIDENCE, _DOUBLE_IOU = 0.3, 0.5
 
 
 class MergeRules(NamedTuple):
     classes: tuple[Category, ...]
     stuff_queries: int  # how many leading queries have no box limit
     min_confidence: float = 0.0  # things below it take no part
+    nms_iou: float = 0.75
 
     @classmethod
     def of(cls, card: ModelCard) -> "MergeRules":
-        return cls(card.classes, card.network.stuff_queries, card.min_confidence)
+        return cls(card.classes, card.network.stuff_queries, card.min_confidence, card.nms_iou)
 
 
 class _Kept(NamedTuple):
@@ -98,6 +98,11 @@ def merge(
     is_in_view = (corners[:, 2:] > corners[:, :2]).all(1)
     is_hidden = is_in_view & (kept.confidences >= _LEAST_HIDDEN_CONFIDENCE)
     reported = kept.is_thing & (has_segment | is_hidden)
+    if (reported & ~has_segment).any():
+        apart = boxes + kept.classes[:, None] * [3, 0, 0, 0]  # so that only like classes overlap
+        reported &= has_segment | _survivors(
+            apart, kept.confidences + has_segment, reported, _DOUBLE_IOU
+        )
     fields = (labels * has_segment, kept.classes, kept.confidences, corners, areas * has_segment)
     obstacles = tuple(
         Obstacle(segment_id, rules.classes[index], confidence, tuple(box), area, tuple(waterline))
@@ -116,14 +121,21 @@ def _keep(class_logits: np.ndarray, boxes: np.ndarray, rules: MergeRules) -> _Ke
     is_thing = np.array([category.is_thing for category in rules.classes])[classes]
     keep = (ranks > _LEAST_RANK) & (classes >= 0)
 
-    things = np.flatnonzero(keep & is_thing & (confidences >= rules.min_confidence))
-    rectangles = np.hstack([boxes[:, :2] - boxes[:, 2:] / 2, boxes[:, 2:]])[things]
-    survivors = cv2.dnn.NMSBoxes(rectangles.tolist(), ranks[things].tolist(), 0, _NMS_IOU)
-    keep &= ~is_thing
-    keep[things[np.asarray(survivors, int)]] = True
+    is_candidate = keep & is_thing & (confidences >= rules.min_confidence)
+    keep = keep & ~is_thing | _survivors(boxes, ranks, is_candidate, rules.nms_iou)
     return _Kept(
         np.flatnonzero(keep), classes[keep], is_thing[keep], ranks[keep], confidences[keep]
     )
+
+
+def _survivors(
+    boxes: np.ndarray, scores: np.ndarray, candidates: np.ndarray, iou: float
+) -> np.ndarray:
+    """Which candidates are left by non-maximum suppression."""
+    chosen = np.flatnonzero(candidates)
+    rectangles = np.hstack([boxes[:, :2] - boxes[:, 2:] / 2, boxes[:, 2:]])[chosen]
+    left = cv2.dnn.NMSBoxes(rectangles.tolist(), scores[chosen].tolist(), 0, iou)
+    return np.bincount(chosen[np.asarray(left, int)], minlength=len(boxes)) > 0
 
 
 def _paint(owners: Tensor, labels: np.ndarray) -> np.ndarray:

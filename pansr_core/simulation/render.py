@@ -6,10 +6,10 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 from scipy.spatial import ConvexHull
-from scipy.spatial.transform import Rotation
 
 from pansr_core.classes import SKY, STATIC_OBSTACLE, WATER
 from pansr_core.labels import LabelledFrame, Labels, Window, lars_segment
+from pansr_core.navigation.poses import rotation_of
 from pansr_core.simulation.scene import Camera, Colour, Scene, Shore, Weather
 
 _STUFF = (SKY, WATER, STATIC_OBSTACLE)
@@ -40,7 +40,7 @@ def render(scene: Scene, camera: Camera, time_s: float = 0) -> LabelledFrame:
     for shore in scene.shores:
         _draw_shore(shore, weather, camera, rays, direct, mirrored)
     for number, body in enumerate(scene.bodies, len(_STUFF) + 1):
-        turn = Rotation.from_euler("z", body.heading_rad).as_matrix()
+        turn = rotation_of(0, 0, body.heading_rad)
         for part in body.parts:
             corners = part.corners_m @ turn.T + (*body.position_at(time_s), 0)
             for layer, up in ((direct, 1), (mirrored, -1)):

@@ -1,11 +1,10 @@
 """The demo's voyage, and random scenes for training and tests."""
 
-from collections.abc import Iterator
-
 import numpy as np
 
 from pansr_core.classes import BOAT, BUOY
 from pansr_core.labels import LabelledFrame
+from pansr_core.simulation.boat import Boat
 from pansr_core.simulation.render import render
 from pansr_core.simulation.scene import Body, Camera, Colour, Scene, Shore, Weather
 from pansr_core.simulation.shapes import boat, buoy
@@ -26,13 +25,13 @@ HARBOUR = Scene(
 )
 
 
-def harbour_voyage(frames: int, width: int = 640, height: int = 480) -> Iterator[LabelledFrame]:
-    """Five frames a second from a boat that enters HARBOUR at 1.5 m/s, rolling and pitching."""
-    for time_s in np.arange(frames) / 5:
-        roll, pitch = 0.04 * np.sin(1.3 * time_s), 0.02 * np.sin(0.9 * time_s)
-        place = (1.5 * time_s, 0, 2)
-        camera = Camera(width, height, position_m=place, roll_rad=roll, pitch_rad=pitch)
-        yield render(HARBOUR, camera, time_s)
+def harbour_boat(time_s: float) -> Boat:
+    """The own boat, which enters HARBOUR at 1.5 m/s."""
+    return Boat(time_s, (1.5 * time_s, 0), rocking_rad=0.035)
+
+
+def harbour_frame(time_s: float = 0, width: int = 640, height: int = 480) -> LabelledFrame:
+    return render(HARBOUR, harbour_boat(time_s).camera(width, height), time_s)
 
 
 def random_frame(seed: int, width: int = 512, height: int = 384) -> LabelledFrame:

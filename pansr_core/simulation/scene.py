@@ -3,13 +3,11 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.spatial.transform import Rotation
 
 from pansr_core.classes import Category
+from pansr_core.navigation.poses import OPTICAL_TO_BODY, rotation_of
 
 Colour = tuple[float, float, float]  # RGB from 0 to 255
-
-_OPTICAL_TO_BODY = np.array([[0, 0, 1], [-1, 0, 0], [0, -1, 0]])
 
 
 @dataclass(frozen=True)
@@ -34,8 +32,8 @@ class Camera:
     @property
     def pixel_to_ray(self) -> np.ndarray:
         """Turns (column, row, 1) into a direction in the world."""
-        attitude = Rotation.from_euler("xyz", [self.roll_rad, self.pitch_rad, self.yaw_rad])
-        return attitude.as_matrix() @ _OPTICAL_TO_BODY @ np.linalg.inv(self.matrix)
+        attitude = rotation_of(self.roll_rad, self.pitch_rad, self.yaw_rad)
+        return attitude @ OPTICAL_TO_BODY @ np.linalg.inv(self.matrix)
 
 
 @dataclass(frozen=True, eq=False)

@@ -62,6 +62,7 @@ class Recipe(Settings):
     pretrained_backbone: bool = True
     short_side: int = Field(1024, ge=SHORT_SIDE_RANGE[0], le=SHORT_SIDE_RANGE[1])
     min_confidence: Share = 0
+    nms_iou: float = Field(0.75, gt=0, le=1)
     steps: PositiveInt = 90_000
     batch_size: PositiveInt = 8
     seed: NonNegativeInt = 0

@@ -13,7 +13,15 @@ from pansr_core.training.recipe import Recipe
 
 STATE_VERSION = 1
 # These may change when a run is resumed.
-_FREE = {"steps", "workers", "save_every", "validate_every", "min_confidence", "training_data"}
+_FREE = {
+    "steps",
+    "workers",
+    "save_every",
+    "validate_every",
+    "min_confidence",
+    "nms_iou",
+    "training_data",
+}
 
 
 class RunFolder:

@@ -1,0 +1,47 @@
+"""CameraInfo, Imu, Odometry and TFMessage into `Sensors`."""
+
+from typing import Any
+
+from pansr_core.navigation.lens import Calibration
+from pansr_core.navigation.sensors import Sensors
+
+
+def seconds(stamp: Any) -> float:
+    return stamp.sec + stamp.nanosec / 1e9
+
+
+def _quaternion(value: Any) -> tuple[float, ...]:
+    return value.x, value.y, value.z, value.w
+
+
+def _vector(value: Any) -> tuple[float, ...]:
+    return value.x, value.y, value.z
+
+
+def read_camera_info(sensors: Sensors, message: Any) -> None:
+    k, d, r, p = (tuple(map(float, getattr(message, name))) for name in "kdrp")
+    roi = (message.roi.x_offset, message.roi.y_offset, message.roi.width, message.roi.height)
+    binning = (message.binning_x, message.binning_y)
+    sensors.calibration = Calibration(
+        message.width, message.height, k, message.distortion_model, d, r, p, binning, roi
+    )
+
+
+def read_imu(sensors: Sensors, message: Any) -> None:
+    if message.orientation_covariance[0] != -1:  # which says that it has no orientation
+        sensors.imu.child = message.header.frame_id
+        sensors.imu.add(seconds(message.header.stamp), _quaternion(message.orientation))
+
+
+def read_odometry(sensors: Sensors, message: Any) -> None:
+    history, pose = sensors.odom, message.pose.pose
+    history.parent, history.child = message.header.frame_id, message.child_frame_id
+    history.add(
+        seconds(message.header.stamp), _quaternion(pose.orientation), _vector(pose.position)
+    )
+
+
+def read_static_transforms(sensors: Sensors, message: Any) -> None:
+    for link in message.transforms:
+        pose = _quaternion(link.transform.rotation), _vector(link.transform.translation)
+        sensors.frames.add(link.header.frame_id, link.child_frame_id, *pose)
