@@ -4,8 +4,19 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 from setuptools import find_packages, setup
+from setuptools.command.build_py import build_py
 
 manifest = ElementTree.parse(Path(__file__).with_name("package.xml"))
+
+
+class BuildWithResources(build_py):
+    """Puts the message definitions and the recipes into the wheel."""
+
+    def run(self) -> None:
+        super().run()
+        for folder in ("msg", "config/train"):
+            self.copy_tree(folder, str(Path(self.build_lib, "pansr_core", "share", folder)))
+
 
 setup(
     name="pansr_ros",
@@ -17,26 +28,32 @@ setup(
     package_data={
         "pansr_core.checkpoints": ["lite.safetensors"],
         "pansr_core.inference": ["probe.jpg"],
+        "pansr_core.report": ["report.html"],
     },
     install_requires=[
         "huggingface_hub>=0.23",
+        "jinja2>=3",
+        "mcap>=1.2",
         "numpy>=1.23",
         "opencv-python-headless>=4.6",
         "pillow>=9.4",
         "pydantic>=2.5",
         "pyyaml>=5.4",
         "rich>=13",
+        "rosbags>=0.11",
         "safetensors>=0.4",
         "scipy>=1.10",
         "timm>=1.0.9",
         "torch>=2.5",
         "torchvision>=0.20",
         "typer>=0.12",
+        "zstandard>=0.20",
     ],
     extras_require={
         "onnx": ["onnxruntime>=1.17"],
         "export": ["onnx", "onnxruntime>=1.17", "onnxscript"],
         "dev": ["hypothesis", "mypy", "pytest>=7", "ruff", "types-PyYAML"],
     },
+    cmdclass={"build_py": BuildWithResources},
     entry_points={"console_scripts": ["pansr = pansr_core.cli.main:main"]},
 )

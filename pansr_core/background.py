@@ -2,7 +2,7 @@
 
 import os
 from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Generator, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from typing import TypeVar
@@ -10,7 +10,7 @@ from typing import TypeVar
 T = TypeVar("T")
 
 
-def read_ahead(items: Iterator[T]) -> Iterator[T]:
+def read_ahead(items: Iterator[T]) -> Generator[T, None, None]:
     """Fetches the next item while the caller uses this one. No item may be None."""
     with ThreadPoolExecutor(1) as thread:
         coming = thread.submit(next, items, None)
@@ -20,17 +20,16 @@ def read_ahead(items: Iterator[T]) -> Iterator[T]:
 
 
 @contextmanager
-def write_behind() -> Iterator[Callable[..., None]]:
+def write_behind(threads: int = min(8, os.cpu_count() or 1)) -> Iterator[Callable[..., None]]:
     """Yields `submit(function, *arguments)`. A job's error is raised in the caller's thread."""
-    count = min(8, os.cpu_count() or 1)
     pending: deque[Future[None]] = deque()
 
     def submit(function: Callable[..., None], *arguments: object) -> None:
-        if len(pending) == count:
+        if len(pending) > threads:
             pending.popleft().result()
-        pending.append(threads.submit(function, *arguments))
+        pending.append(pool.submit(function, *arguments))
 
-    with ThreadPoolExecutor(count) as threads:
+    with ThreadPoolExecutor(threads) as pool:
         yield submit
         for job in pending:
             job.result()

@@ -37,3 +37,7 @@ LARS_CLASSES = (
     WATER,
     SKY,
 )
+
+
+def has_lars_stuff(classes: tuple[Category, ...]) -> bool:
+    return {STATIC_OBSTACLE, WATER, SKY} <= set(classes)

@@ -1,6 +1,7 @@
 """Writing files without losing any: not by an interruption, and not unasked."""
 
 import os
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -29,3 +30,9 @@ def claim_folder(folder: Path, names: tuple[str, ...], overwrite: bool) -> None:
             f"{folder} already holds {', '.join(present)}: choose another --out, or add --overwrite"
         )
     folder.mkdir(parents=True, exist_ok=True)
+
+
+def natural_order(path: Path) -> list[str | int]:
+    """A sorting key under which frame_9 comes before frame_10."""
+    parts = re.split(r"([0-9]+)", path.name)
+    return [int(part) if place % 2 else part for place, part in enumerate(parts)]

@@ -3,10 +3,10 @@
 from typing import NamedTuple
 
 import numpy as np
-from scipy.ndimage import find_objects
 
 from pansr_core.classes import FIRST_OBSTACLE_SEGMENT, VOID_SEGMENT
 from pansr_core.segmentation import Obstacle, Segmentation
+from pansr_core.tables import look_up
 
 Window = tuple[slice, slice]  # rows, columns
 
@@ -23,12 +23,35 @@ class Labels(NamedTuple):
 
     def windows(self) -> list[Window | None]:
         """Each segment's bounding box, or None where it has no pixel."""
-        return find_objects(self.indices, len(self.segments)) if self.segments else []
+        # From the ends of each row's runs of one label, which are far fewer than the pixels.
+        flat, width = self.indices.ravel(), self.indices.shape[1]
+        is_start = np.empty(len(flat), bool)
+        np.not_equal(flat[1:], flat[:-1], out=is_start[1:])
+        is_start[::width] = True
+        starts = np.flatnonzero(is_start)
+        rows, columns = np.divmod(starts, width)
+        edges = np.full((4, len(self.segments) + 1), -len(flat) - 1)
+        ends = columns + np.diff(starts, append=len(flat))
+        for edge, values in zip(edges, (-rows, rows + 1, -columns, ends), strict=True):
+            np.maximum.at(edge, flat[starts], values)
+        return [
+            (slice(-top, bottom), slice(-left, right)) if bottom > 0 else None
+            for top, bottom, left, right in edges.T[1:].tolist()
+        ]
 
-    def category_ids(self, void: int = 0) -> np.ndarray:
-        """[H, W] uint8."""
-        table = [void, *(segment.category_id for segment in self.segments)]
-        return np.array(table, np.uint8)[self.indices]
+    def windows_of(self, category_ids: set[int]) -> dict[int, Window]:
+        """By the number of each such segment that has pixels."""
+        numbered = enumerate(zip(self.segments, self.windows(), strict=True), 1)
+        return {
+            n: window
+            for n, (segment, window) in numbered
+            if window and segment.category_id in category_ids
+        }
+
+    def category_ids(self) -> np.ndarray:
+        """[H, W] uint8; void is 0."""
+        table = [0, *(segment.category_id for segment in self.segments)]
+        return look_up(np.array(table, np.uint8), self.indices)
 
 
 class LabelledFrame(NamedTuple):

@@ -23,15 +23,18 @@ def _colour(category: Category) -> tuple[int, ...]:
     return _KNOWN.get(category, _THING if category.is_thing else other_stuff)
 
 
+def tint(rgb: np.ndarray, class_ids: np.ndarray, classes: tuple[Category, ...]) -> np.ndarray:
+    palette = np.zeros((1, VOID_CLASS + 1, 3), np.uint8)  # void stays black
+    for category in classes:
+        palette[0, category.id] = _colour(category)
+    colours = cv2.LUT(cv2.cvtColor(class_ids, cv2.COLOR_GRAY2RGB), palette)
+    return cv2.addWeighted(rgb, 0.6, colours, 0.4, 0)
+
+
 def draw_overlay(
     rgb: np.ndarray, segmentation: Segmentation, navigation: Navigation | None = None
 ) -> np.ndarray:
-    palette = np.zeros((1, VOID_CLASS + 1, 3), np.uint8)  # void stays black
-    for category in segmentation.classes:
-        palette[0, category.id] = _colour(category)
-    tint = cv2.LUT(cv2.cvtColor(segmentation.semantic, cv2.COLOR_GRAY2RGB), palette)
-    picture = cv2.addWeighted(rgb, 0.6, tint, 0.4, 0)
-
+    picture = tint(rgb, segmentation.semantic, segmentation.classes)
     size = max(0.38, len(rgb) / 1400)
     for n, obstacle in enumerate(navigation.obstacles if navigation else segmentation.obstacles):
         left, top, right, bottom = (round(edge) for edge in obstacle.box_xyxy)

@@ -1,6 +1,8 @@
 """The node's parameters."""
 
-from typing import Literal
+import difflib
+from collections.abc import Callable
+from typing import Any, Literal
 
 from pydantic import Field, field_validator
 
@@ -58,3 +60,16 @@ class Parameters(NavigationSettings):
         if 0 < value < SHORT_SIDE_RANGE[0]:
             raise ValueError(f"must be 0 or at least {SHORT_SIDE_RANGE[0]}")
         return value
+
+    @classmethod
+    def among(cls, values: dict[str, Any], warn: Callable[[str], object]) -> "Parameters":
+        """A file may hold other nodes' parameters under /**, so only near misses are errors."""
+        names = list(cls.model_fields)
+        foreign = [
+            name for name in values if not difflib.get_close_matches(str(name), names, cutoff=0.8)
+        ]
+        for name in foreign:
+            warn(f"ignoring the unknown parameter '{name}'")
+        return cls.parse(
+            {n: value for n, value in values.items() if n not in foreign}, "parameters"
+        )

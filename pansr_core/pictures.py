@@ -32,8 +32,10 @@ def to_8_bits(pixels: np.ndarray) -> np.ndarray:
     return cv2.convertScaleAbs(pixels.astype(np.uint16, copy=False), alpha=255 / (2**bits - 1))
 
 
-def decode_picture(data: bytes | memoryview, upright: bool = False) -> np.ndarray:
-    """[H, W, 3] RGB, whatever the format. `upright` applies a photograph's EXIF rotation."""
+def decode_picture(
+    data: bytes | memoryview, upright: bool = False, mode: str = "RGB"
+) -> np.ndarray:
+    """[H, W, 3] RGB, or [H, W] in mode L. `upright` applies a photograph's EXIF rotation."""
     # Pillow, because OpenCV cannot tell a size before decoding and paints a cut JPEG grey.
     try:
         with warnings.catch_warnings():
@@ -45,19 +47,19 @@ def decode_picture(data: bytes | memoryview, upright: bool = False) -> np.ndarra
         if picture.mode == "F":
             raise BadImageError("the picture holds floating-point values, as a depth image does")
         if picture.mode.startswith("I"):
-            return cv2.cvtColor(to_8_bits(np.asarray(picture)), cv2.COLOR_GRAY2RGB)
+            picture = Image.fromarray(to_8_bits(np.asarray(picture)))
         if picture.mode == "P":
             picture = picture.convert("RGBA")  # a palette may hold transparency
-        return np.array(picture if picture.mode == "RGB" else picture.convert("RGB"))
+        return np.array(picture if picture.mode == mode else picture.convert(mode))
     except UnidentifiedImageError:
         raise BadImageError(f"not a picture in a known format ({', '.join(_FORMATS)})") from None
     except (OSError, SyntaxError, ValueError, Image.DecompressionBombError) as error:
         raise BadImageError(f"the picture is damaged or cut short: {error}") from None
 
 
-def read_picture(path: Path, upright: bool = True) -> np.ndarray:
+def read_picture(path: Path, upright: bool = True, mode: str = "RGB") -> np.ndarray:
     try:
-        return decode_picture(path.read_bytes(), upright)
+        return decode_picture(path.read_bytes(), upright, mode)
     except OSError as error:
         raise BadImageError(f"{path}: {error.strerror}") from None
     except BadImageError as error:

@@ -1,5 +1,6 @@
 """A model's answer for one picture."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -36,3 +37,6 @@ class Segmentation:
             table[obstacle.segment_id] = obstacle.category.id
         semantic.ravel()[where] = table[self.panoptic.ravel()[where]]
         return semantic
+
+
+Segmenter = Callable[[np.ndarray], Segmentation]

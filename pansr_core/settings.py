@@ -3,6 +3,7 @@
 import difflib
 from typing import Any, TypeVar
 
+import yaml
 from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
 
 from pansr_core.errors import PansrError
@@ -41,3 +42,23 @@ class Settings(BaseModel):
             )
             text = "; ".join(problems).replace("Value error, ", "")
             raise PansrError(f"{source}: {text}") from None
+
+
+def parse_yaml(text: str | bytes, source: object) -> Any:
+    try:
+        return yaml.safe_load(text)
+    except yaml.YAMLError as error:
+        raise PansrError(f"{source} is not valid YAML: {' '.join(str(error).split())}") from None
+
+
+def apply_overrides(values: dict[str, Any], overrides: list[str]) -> None:
+    """Each is like `steps=100` or `section.name=value`."""
+    for override in overrides:
+        key, equals, text = override.partition("=")
+        *parents, last = key.split(".")
+        section: Any = values
+        for parent in parents:
+            section = section.setdefault(parent, {}) if isinstance(section, dict) else None
+        if not equals or not isinstance(section, dict):
+            raise PansrError(f"--set {override}: expected key=value, with a key that exists")
+        section[last] = parse_yaml(text, f"--set {override}")

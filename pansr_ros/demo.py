@@ -15,6 +15,9 @@ from pansr_core.data.footage import Still, find_footage, read_footage
 from pansr_core.errors import BadImageError, PansrError
 from pansr_core.messages.images import decode_image
 from pansr_core.pictures import write_picture
+from pansr_core.replay.bag_reader import open_bag, storage_files
+from pansr_core.replay.frames import Selection, read_shots
+from pansr_core.replay.topics import Topics, choose_topics
 from pansr_core.simulation.boat import Boat
 from pansr_core.simulation.scenarios import harbour_boat, harbour_frame
 from pansr_ros.rig import running_node
@@ -35,11 +38,24 @@ def _frames(source: Path | None) -> Iterator[tuple[Still, float, Boat | None]]:
                 harbour_boat(time_s),
             )
         return
-    for number, still in enumerate(read_footage(find_footage([source]))):
+    stills = _bag_stills(source) if storage_files(source) else read_footage(find_footage([source]))
+    for number, still in enumerate(stills):
         if isinstance(still, BadImageError):
             print(f"skipped {still}")
         else:
             yield still, number / _FOOTAGE_HZ, None
+
+
+def _bag_stills(path: Path) -> Iterator[Still | BadImageError]:
+    with open_bag(path) as bag:
+        topics = choose_topics(bag.kinds, Topics(None, "", "", ""))
+        for number, shot in enumerate(read_shots(bag, topics, Selection())):
+            name = f"{path.stem}_{number:05d}"
+            yield (
+                BadImageError(f"{name}: {shot.problem}")
+                if shot.rgb is None
+                else Still(name, path, shot.rgb)
+            )
 
 
 def _describe(obstacle: Any) -> str:
@@ -53,7 +69,7 @@ def _describe(obstacle: Any) -> str:
 def demo(
     source: Annotated[
         Path | None,
-        typer.Argument(help="A picture, folder or video; by default a simulated harbour."),
+        typer.Argument(help="A picture, folder, video or bag; else a simulated harbour."),
     ] = None,
     out: Annotated[Path, typer.Option(help="The folder for the overlays.")] = Path("out/demo"),
     model: Model = "lite",

@@ -1,6 +1,5 @@
 """Declares `pansr_core.parameters` to ROS, and checks changes to them."""
 
-import difflib
 from typing import Any
 
 from rcl_interfaces.msg import FloatingPointRange, IntegerRange, ParameterDescriptor
@@ -9,20 +8,13 @@ from rclpy.parameter import Parameter
 
 from pansr_core.errors import PansrError
 from pansr_core.parameters import LIVE, Parameters
-from pansr_core.settings import unknown_name
 
 
 def declare_parameters(node: Node) -> Parameters:
     """Checks the values that the node was started with, and declares them."""
-    names = list(Parameters.model_fields)
-    given = {name: parameter.value for name, parameter in node._parameter_overrides.items()}
-    for name in given.keys() - names:
-        # A file may hold other nodes' parameters under /**, so only near misses are errors.
-        if difflib.get_close_matches(name, names, cutoff=0.8):
-            raise PansrError(f"parameters: {unknown_name(name, names)}")
-        if not node.has_parameter(name):
-            node.get_logger().warning(f"ignoring the unknown parameter '{name}'")
-    parameters = Parameters.parse({n: given[n] for n in names if n in given}, "parameters")
+    overrides = node._parameter_overrides.items()
+    given = {name: parameter.value for name, parameter in overrides if not node.has_parameter(name)}
+    parameters = Parameters.among(given, node.get_logger().warning)
     for name, schema in Parameters.model_json_schema()["properties"].items():
         value = parameters.model_dump(mode="json")[name]
         node.declare_parameter(name, value, _descriptor(schema), ignore_override=True)

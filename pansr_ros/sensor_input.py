@@ -27,9 +27,7 @@ class SensorInput:
         if self.info_topic == node.resolve_topic_name(
             "camera_info", only_expand=True
         ):  # not remapped
-            self.info_topic = (
-                image_topic.removesuffix("/compressed").rpartition("/")[0] + "/camera_info"
-            )
+            self.info_topic = readers.camera_info_topic(image_topic)
         self._subscribe(CameraInfo, self.info_topic, readers.read_camera_info, _STREAM)
         self._subscribe(Imu, "imu", readers.read_imu, _STREAM)
         self._subscribe(Odometry, "odom", readers.read_odometry, _STREAM)

@@ -5,10 +5,13 @@ import sys
 
 import typer
 
+from pansr_core.cli.bag import bag
 from pansr_core.cli.benchmark import benchmark
 from pansr_core.cli.download import download
+from pansr_core.cli.evaluate import evaluate
 from pansr_core.cli.export import export
 from pansr_core.cli.predict import predict
+from pansr_core.cli.replay import replay
 from pansr_core.cli.train import train
 from pansr_core.errors import PansrError
 
@@ -18,7 +21,7 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-for command in (predict, train, download, export, benchmark):
+for command in (predict, replay, evaluate, train, download, export, benchmark, bag):
     app.command()(command)
 
 

@@ -1,5 +1,6 @@
 """Options that several commands share."""
 
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
@@ -22,6 +23,15 @@ Precision = Annotated[
     str, Option(help="auto (float16 on a GPU), float16, float32, or plain (float32, untuned).")
 ]
 Overwrite = Annotated[bool, Option("--overwrite", help="Replace earlier results in --out.")]
+Overrides = Annotated[
+    list[str] | None,
+    Option("--set", metavar="KEY=VALUE", help="Change one value; may be repeated."),
+]
+Compare = Annotated[Path | None, Option(help="An earlier run's --out, to show beside this one.")]
+FailUnder = Annotated[
+    list[str] | None,
+    Option(metavar="NAME=VALUE", help="Exit with 1 if this figure is lower, as in PQ=50."),
+]
 
 
 def load_predictor(model: str, device: str, short_side: int | None, precision: str) -> "Predictor":

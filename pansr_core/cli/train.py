@@ -3,11 +3,13 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from pansr_core.cli.options import Device
+from pansr_core.cli.options import Device, Overrides
 
 
 def train(
-    recipe: Annotated[Path, Argument(help="A recipe, such as config/train/lite.yaml.")],
+    recipe: Annotated[
+        Path, Argument(help="A recipe's file, or a bundled one's name, such as lite.")
+    ],
     data: Annotated[
         list[Path],
         Option(
@@ -15,9 +17,7 @@ def train(
         ),
     ],
     out: Annotated[Path, Option(help="The run's folder. A run that is there is resumed.")],
-    overrides: Annotated[
-        list[str] | None, Option("--set", metavar="KEY=VALUE", help="Change a recipe value.")
-    ] = None,
+    overrides: Overrides = None,
     device: Device = "auto",
 ) -> None:
     """Train a model."""

@@ -2,7 +2,6 @@
 
 import itertools
 import os
-import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
@@ -11,6 +10,7 @@ import cv2
 import numpy as np
 
 from pansr_core.errors import BadImageError, PansrError
+from pansr_core.files import natural_order
 from pansr_core.pictures import read_picture
 
 _PICTURES = {".jpg", ".jpeg", ".png", ".bmp", ".tif", ".tiff", ".webp", ".ppm", ".pgm"}
@@ -30,7 +30,9 @@ def find_footage(inputs: list[Path]) -> list[Path]:
         if not path.exists():
             raise PansrError(f"{path} does not exist")
         found = (
-            sorted(filter(_is_footage, path.iterdir()), key=_natural) if path.is_dir() else [path]
+            sorted(filter(_is_footage, path.iterdir()), key=natural_order)
+            if path.is_dir()
+            else [path]
         )
         if not found:
             raise PansrError(f"{path} holds no pictures or videos (subfolders are not searched)")
@@ -71,11 +73,6 @@ def _is_video(path: Path) -> bool:
 
 def _is_footage(path: Path) -> bool:
     return path.suffix.lower() in _PICTURES | _VIDEOS and not path.name.startswith(".")
-
-
-def _natural(path: Path) -> list[str | int]:
-    parts = re.split(r"([0-9]+)", path.name)
-    return [int(part) if place % 2 else part for place, part in enumerate(parts)]
 
 
 def _video_frames(path: Path) -> Iterator[np.ndarray]:

@@ -1,16 +1,26 @@
-"""How true and predicted segments overlap. Nearly every figure follows from this one table."""
+"""How two label images overlap. Nearly every figure follows from such a table."""
 
 import numpy as np
 
 from pansr_core.labels import Labels
 
 
-def overlap_table(truth: Labels, predicted: Labels) -> np.ndarray:
-    """Pixels shared by [true index, predicted index]; row and column 0 are void."""
-    first, second = truth.indices.ravel(), predicted.indices.ravel()
+def joint_histogram(first: np.ndarray, second: np.ndarray, shape: tuple[int, int]) -> np.ndarray:
+    first, second = first.ravel(), second.ravel()
     # Labels come in long runs, and counting runs is many times faster than counting pixels.
     changes = (first[1:] != first[:-1]) | (second[1:] != second[:-1])
     starts = np.append(0, np.flatnonzero(changes) + 1)
-    table = np.zeros((len(truth.segments) + 1, len(predicted.segments) + 1), np.int64)
+    table = np.zeros(shape, np.int64)
     np.add.at(table, (first[starts], second[starts]), np.diff(starts, append=len(first)))
     return table
+
+
+def overlap_table(truth: Labels, predicted: Labels) -> np.ndarray:
+    """Pixels shared by [true index, predicted index]; row and column 0 are void."""
+    shape = (len(truth.segments) + 1, len(predicted.segments) + 1)
+    return joint_histogram(truth.indices, predicted.indices, shape)
+
+
+def segment_ious(table: np.ndarray) -> np.ndarray:
+    """A prediction's pixels on true void are left out of the union."""
+    return table / np.maximum(table.sum(1, keepdims=True) + table.sum(0) - table - table[0], 1)

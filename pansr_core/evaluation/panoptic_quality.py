@@ -1,12 +1,13 @@
 """Panoptic quality as the official LaRS evaluator computes it."""
 
+import operator
 from collections import defaultdict
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 
 import numpy as np
 
-from pansr_core.classes import SKY, STATIC_OBSTACLE, WATER, Category
-from pansr_core.evaluation.overlap import overlap_table
+from pansr_core.classes import SKY, STATIC_OBSTACLE, WATER, Category, has_lars_stuff
+from pansr_core.evaluation.overlap import overlap_table, segment_ious
 from pansr_core.labels import Labels, Segment
 
 _VOID = Segment(0, -1)
@@ -25,6 +26,14 @@ class Tally:
         total = self.true_positives + (self.false_positives + self.false_negatives) / 2
         return self.iou / total, self.iou / max(self.true_positives, 1), self.true_positives / total
 
+    def figures(self) -> dict[str, float]:
+        qualities = dict(zip(("PQ", "SQ", "RQ"), (100 * q for q in self.qualities()), strict=True))
+        return qualities | {
+            "TP": self.true_positives,
+            "FP": self.false_positives,
+            "FN": self.false_negatives,
+        }
+
 
 class PanopticQuality:
     """Pools counts over frames, once by class and once with all things as one class."""
@@ -32,12 +41,12 @@ class PanopticQuality:
     def __init__(self, classes: tuple[Category, ...]) -> None:
         self._things = {category.id for category in classes if category.is_thing} | {_ANY_THING}
         # Only LaRS has classes that excuse things and that count as free space.
-        self._is_lars = {STATIC_OBSTACLE, WATER, SKY} <= set(classes)
+        self._is_lars = has_lars_stuff(classes)
         self.by_class: dict[int, Tally] = defaultdict(Tally)
         self._agnostic: dict[int, Tally] = defaultdict(Tally)
 
-    def add(self, truth: Labels, predicted: Labels) -> None:
-        table = overlap_table(truth, predicted)
+    def add(self, truth: Labels, predicted: Labels, table: np.ndarray | None = None) -> None:
+        table = overlap_table(truth, predicted) if table is None else table
         sides = [_VOID, *truth.segments], [_VOID, *predicted.segments]
         self._count(table, *sides, self.by_class)
         true, guessed = (
@@ -48,6 +57,11 @@ class PanopticQuality:
             for side in sides
         )
         self._count(table, true, guessed, self._agnostic)
+
+    def include(self, other: "PanopticQuality") -> None:
+        for ours, theirs in ((self.by_class, other.by_class), (self._agnostic, other._agnostic)):
+            for id, tally in theirs.items():
+                ours[id] = Tally(*map(operator.add, astuple(ours[id]), astuple(tally)))
 
     def summary(self) -> dict[str, float]:
         """From 0 to 100, under the official names."""
@@ -70,8 +84,7 @@ class PanopticQuality:
         true_classes, classes = (
             np.array([s.category_id for s in side]) for side in (true, guessed)
         )
-        true_areas, areas = table.sum(1), table.sum(0)
-        iou = table / np.maximum(true_areas[:, None] + areas - table - table[0], 1)
+        areas, iou = table.sum(0), segment_ious(table)
         is_single = np.array([segment is not _VOID and not segment.is_crowd for segment in true])
         matches = (iou > 0.5) & (true_classes[:, None] == classes) & is_single[:, None]
         for row, column in np.argwhere(matches):

@@ -15,11 +15,12 @@ from pansr_core.kernels.ownership import MASK_STRIDE, Claims, assign_pixels, pix
 from pansr_core.model.pansr.masks import mask_windows
 from pansr_core.model.pansr.network import Prediction
 from pansr_core.segmentation import Obstacle, Segmentation
+from pansr_core.tables import look_up
 
 _RANK_TEMPERATURE = 0.06
 _LEAST_RANK = 0.25
 _LEAST_OWNED_SHARE = 0.8
-# A thing that lost its pixels is still reported, unless it is faint or doubles another of its class.
+# A thing that lost its pixels is still reported, unless it is faint or doubles one of its class.
 _LEAST_HIDDEN_CONFIDENCE, _DOUBLE_IOU = 0.3, 0.5
 
 
@@ -139,10 +140,9 @@ def _survivors(
 
 
 def _paint(owners: Tensor, labels: np.ndarray) -> np.ndarray:
-    if owners.is_cpu and len(labels) <= 256:  # OpenCV's table look-up is the fastest, for bytes
-        return cv2.LUT(owners.numpy().astype(np.uint8), np.pad(labels, (0, 256 - len(labels))))
+    if owners.is_cpu:
+        return look_up(labels, owners.numpy())
     table = torch.from_numpy(labels.view(np.int16)).to(owners.device, non_blocking=True)
     painted = table.index_select(0, owners.flatten().int()).view_as(owners)
-    if painted.is_cuda:
-        painted = torch.empty_like(painted, device="cpu", pin_memory=True).copy_(painted)
-    return painted.numpy().view(np.uint16)
+    on_host = torch.empty_like(painted, device="cpu", pin_memory=True)
+    return on_host.copy_(painted).numpy().view(np.uint16)

@@ -10,6 +10,10 @@ def seconds(stamp: Any) -> float:
     return stamp.sec + stamp.nanosec / 1e9
 
 
+def camera_info_topic(image_topic: str) -> str:
+    return image_topic.removesuffix("/compressed").rpartition("/")[0] + "/camera_info"
+
+
 def _quaternion(value: Any) -> tuple[float, ...]:
     return value.x, value.y, value.z, value.w
 
@@ -19,7 +23,8 @@ def _vector(value: Any) -> tuple[float, ...]:
 
 
 def read_camera_info(sensors: Sensors, message: Any) -> None:
-    k, d, r, p = (tuple(map(float, getattr(message, name))) for name in "kdrp")
+    names = "kdrp" if hasattr(message, "k") else "KDRP"  # ROS 2 or ROS 1
+    k, d, r, p = (tuple(map(float, getattr(message, name))) for name in names)
     roi = (message.roi.x_offset, message.roi.y_offset, message.roi.width, message.roi.height)
     binning = (message.binning_x, message.binning_y)
     sensors.calibration = Calibration(
@@ -45,3 +50,11 @@ def read_static_transforms(sensors: Sensors, message: Any) -> None:
     for link in message.transforms:
         pose = _quaternion(link.transform.rotation), _vector(link.transform.translation)
         sensors.frames.add(link.header.frame_id, link.child_frame_id, *pose)
+
+
+READERS = {
+    "sensor_msgs/CameraInfo": read_camera_info,
+    "sensor_msgs/Imu": read_imu,
+    "nav_msgs/Odometry": read_odometry,
+    "tf2_msgs/TFMessage": read_static_transforms,
+}

@@ -16,13 +16,10 @@ def cut_objects(frame: LabelledFrame, things: set[int], least_area: int) -> list
     """Each single thing that is large enough and touches no border, with a pixel of margin."""
     rgb, labels = frame
     objects = []
-    for number, (segment, window) in enumerate(
-        zip(labels.segments, labels.windows(), strict=True), 1
-    ):
-        if window is None or segment.is_crowd or segment.category_id not in things:
-            continue
-        if all(
-            s.start > 0 and s.stop < n for s, n in zip(window, labels.indices.shape, strict=True)
+    for number, window in labels.windows_of(things).items():
+        segment, sides = labels.segments[number - 1], zip(window, labels.indices.shape, strict=True)
+        if not segment.is_crowd and all(
+            side.start > 0 and side.stop < size for side, size in sides
         ):
             rows, columns = (slice(side.start - 1, side.stop + 1) for side in window)
             mask = (labels.indices[rows, columns] == number).astype(np.uint8)

@@ -1,16 +1,16 @@
 """A training recipe. The defaults are those of the published ResNet-50 model."""
 
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
-import yaml
 from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
 
 from pansr_core.checkpoints.card import SHORT_SIDE_RANGE
 from pansr_core.errors import PansrError
 from pansr_core.model.inputs import SIZE_MULTIPLE
 from pansr_core.model.pansr.config import PanSRConfig
-from pansr_core.settings import Settings
+from pansr_core.resources import resource
+from pansr_core.settings import Settings, apply_overrides, parse_yaml
 
 CropSide = Annotated[int, Field(ge=64, le=4096, multiple_of=SIZE_MULTIPLE)]
 Share = Annotated[float, Field(ge=0, le=1)]
@@ -75,24 +75,14 @@ class Recipe(Settings):
 
 
 def load_recipe(path: Path, overrides: list[str]) -> Recipe:
-    """`overrides` are like `steps=100` or `optimiser.learning_rate=1e-3`."""
-    values = _parse_yaml(path.read_bytes(), path)
+    """`path` may be a bundled recipe's name. `overrides` are like `steps=100`."""
+    if not path.is_file():
+        bundled = {file.stem: file for file in sorted(resource("config/train").glob("*.yaml"))}
+        if path.stem not in bundled or path.parent not in (Path(), Path("config/train")):
+            raise PansrError(f"no recipe {path}; the bundled ones are {', '.join(bundled)}")
+        path = bundled[path.stem]
+    values = parse_yaml(path.read_bytes(), path)
     if not isinstance(values, dict):
         raise PansrError(f"{path} is not a recipe: expected 'name: value' lines")
-    for override in overrides:
-        key, equals, text = override.partition("=")
-        *parents, last = key.split(".")
-        section = values
-        for parent in parents:
-            section = section.setdefault(parent, {}) if isinstance(section, dict) else None
-        if not equals or not isinstance(section, dict):
-            raise PansrError(f"--set {override}: expected key=value, with a key of the recipe")
-        section[last] = _parse_yaml(text, f"--set {override}")
+    apply_overrides(values, overrides)
     return Recipe.parse(values, path)
-
-
-def _parse_yaml(text: str | bytes, source: object) -> Any:
-    try:
-        return yaml.safe_load(text)
-    except yaml.YAMLError as error:
-        raise PansrError(f"{source} is not valid YAML: {' '.join(str(error).split())}") from None

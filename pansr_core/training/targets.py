@@ -6,6 +6,7 @@ import numpy as np
 
 from pansr_core.classes import Category
 from pansr_core.labels import Labels
+from pansr_core.tables import look_up
 
 IGNORED = -1  # in a target index: void or crowd, which teaches nothing
 NO_TARGET = -2  # the number of a padding target
@@ -47,7 +48,7 @@ def make_targets(labels: Labels, classes: tuple[Category, ...], classified: int)
     lookup[numbers] = numbers
     fields = (numbers, logits, boxes, numbers <= classified)
     stuff, things = (TargetList(*(f[kind] for f in fields)) for kind in (~is_thing, is_thing))
-    return Targets(lookup.take(labels.indices), stuff, things)
+    return Targets(look_up(lookup, labels.indices), stuff, things)
 
 
 def pad_targets(lists: list[TargetList]) -> TargetList:

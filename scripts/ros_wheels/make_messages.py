@@ -6,28 +6,7 @@ python make_messages.py FOLDER/vision_msgs (or FOLDER/tf2_msgs)
 import sys
 from pathlib import Path
 
-PACKAGES = {
-    "vision_msgs": {
-        "Point2D": ["float64 x", "float64 y"],
-        "Pose2D": ["Point2D position", "float64 theta"],
-        "BoundingBox2D": ["Pose2D center", "float64 size_x", "float64 size_y"],
-        "ObjectHypothesis": ["string class_id", "float64 score"],
-        "ObjectHypothesisWithPose": [
-            "ObjectHypothesis hypothesis",
-            "geometry_msgs/PoseWithCovariance pose",
-        ],
-        "Detection2D": [
-            "std_msgs/Header header",
-            "ObjectHypothesisWithPose[] results",
-            "BoundingBox2D bbox",
-            "string id",
-        ],
-        "Detection2DArray": ["std_msgs/Header header", "Detection2D[] detections"],
-        "VisionClass": ["uint16 class_id", "string class_name"],
-        "LabelInfo": ["std_msgs/Header header", "VisionClass[] class_map", "float32 threshold"],
-    },
-    "tf2_msgs": {"TFMessage": ["geometry_msgs/TransformStamped[] transforms"]},
-}
+from pansr_core.messages.foreign import PACKAGES
 
 out = Path(sys.argv[1])
 messages = PACKAGES[out.name]

@@ -1,0 +1,45 @@
+import time
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from pansr_core.errors import BadImageError, PansrError
+
+
+def bag(
+    inputs: Annotated[list[Path], Argument(help="LaRS splits, pictures, folders or videos.")],
+    out: Annotated[Path, Option(help="The new bag's folder.")],
+    topic: Annotated[str, Option(help="The image topic.")] = "/image",
+    rate: Annotated[float, Option(min=0.01, max=1000, help="Frames each second.")] = 10,
+    frame_id: Annotated[str, Option(help="The camera's optical frame.")] = "camera_optical",
+) -> None:
+    """Make a ROS 2 bag that `ros2 bag play` can feed the node with."""
+    from pansr_core.background import read_ahead
+    from pansr_core.data.footage import count_frames, find_footage, read_footage
+    from pansr_core.messages.basics import image_message
+    from pansr_core.progress import console, progress_bar
+    from pansr_core.replay.bag_writer import header, make, new_bag
+
+    files = find_footage(
+        [path / "images" if (path / "images").is_dir() else path for path in inputs]
+    )
+    if out.exists():
+        raise PansrError(f"{out} exists already: choose another --out")
+    start_ns, written, rejected = time.time_ns(), 0, 0
+    with new_bag(out) as writer, progress_bar() as progress:
+        for still in progress.track(read_ahead(read_footage(files)), count_frames(files)):
+            if isinstance(still, BadImageError):
+                console.print(f"skipped {still}")
+                rejected += 1
+                continue
+            time_ns = start_ns + round(1e9 * written / rate)
+            writer.write(
+                "/" + topic.lstrip("/"),
+                time_ns,
+                image_message(make, header(time_ns, frame_id), still.rgb),
+            )
+            written += 1
+    if not written:
+        raise PansrError("no frame could be read")
+    print(f"wrote {written} frame(s) to {out}, {rejected} rejected")

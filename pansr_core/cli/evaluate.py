@@ -1,0 +1,74 @@
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from pansr_core.cli.options import (
+    Compare,
+    Device,
+    FailUnder,
+    Overwrite,
+    Precision,
+    ShortSide,
+    load_predictor,
+)
+from pansr_core.errors import PansrError
+from pansr_core.files import claim_folder
+
+
+def evaluate(
+    split: Annotated[Path, Argument(help="A split in the LaRS layout, such as LaRS/val.")],
+    out: Annotated[Path, Option(help="Gets summary.json, report.html and a model's panoptic/.")],
+    model: Annotated[str | None, Option(help="The model to score, named as for predict.")] = None,
+    predictions: Annotated[
+        Path | None, Option(help="Or a folder of panoptic or semantic PNGs.")
+    ] = None,
+    submission: Annotated[
+        bool,
+        Option("--submission", help="Pack submission.zip too; the split then needs no labels."),
+    ] = False,
+    compare: Compare = None,
+    fail_under: FailUnder = None,
+    device: Device = "auto",
+    short_side: ShortSide = None,
+    precision: Precision = "auto",
+    overwrite: Overwrite = False,
+) -> None:
+    """Score a model or its predictions by the official LaRS protocol."""
+    from pansr_core.data.lars import LarsSplit, has_labels, split_pictures
+    from pansr_core.evaluation.prediction_files import PredictionFiles
+    from pansr_core.evaluation.split_scoring import predict_pictures, score_split
+    from pansr_core.report import results
+
+    if (model is None) == (predictions is None):
+        raise PansrError("give either --model or --predictions")
+    limits, earlier = (
+        results.parse_limits(fail_under or []),
+        results.read_summary(compare) if compare else None,
+    )
+    is_scored = has_labels(split) or not submission or bool(limits)
+    labelled = LarsSplit(split, needs_pictures=model is not None) if is_scored else None
+    pictures = [entry.picture for entry in labelled.entries] if labelled else split_pictures(split)
+    claim_folder(
+        out,
+        (*results.FILES, *["submission.zip"] * submission, *["panoptic"] * bool(model)),
+        overwrite,
+    )
+
+    source = f"predictions in {predictions}"
+    if model is not None:
+        predictor = load_predictor(model, device, short_side, precision)
+        if labelled:
+            labelled.check_classes(predictor.card.classes)
+        source = predictor.summary()
+        predict_pictures(predictor, pictures, out / "panoptic")
+    files = PredictionFiles(predictions or out, [picture.stem for picture in pictures])
+    if submission:
+        files.pack(out / "submission.zip")
+        print(f"packed {len(pictures)} predictions in {out / 'submission.zip'}")
+    if labelled:
+        evaluator = score_split(labelled, files)
+        summary = {"input": str(split), "model": source, **evaluator.summary()}
+        results.write_results(out, summary, earlier, evaluator.worst_frames())
+        print(f"{results.headline(summary)}\nthe report is {out / 'report.html'}")
+        results.check_limits(summary, limits)

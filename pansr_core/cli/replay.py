@@ -1,0 +1,110 @@
+import shutil
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from pansr_core.cli.options import Compare, FailUnder, Overrides, Overwrite, ShortSide
+from pansr_core.errors import PansrError
+from pansr_core.files import claim_folder
+
+Topic = Annotated[str | None, Option(help="The topic, where the bag has several; or none.")]
+FromParameters = Annotated[str | None, Option(help="Replaces the parameter of this name.")]
+
+
+def replay(
+    bag: Annotated[Path, Argument(help="A ROS 2 bag's folder or file, or a ROS 1 bag.")],
+    out: Annotated[
+        Path, Option(help="Gets bag/, overlay.mp4, obstacles.csv, summary.json, report.html.")
+    ],
+    params: Annotated[Path | None, Option(help="The node's parameter file.")] = None,
+    overrides: Overrides = None,
+    model: FromParameters = None,
+    device: FromParameters = None,
+    short_side: ShortSide = None,
+    image: Topic = None,
+    camera_info: Topic = None,
+    imu: Topic = None,
+    odom: Topic = None,
+    start: Annotated[float, Option(min=0, max=1e9, help="Seconds from the bag's start.")] = 0,
+    end: Annotated[
+        float | None, Option(min=0, max=1e9, help="Seconds from the bag's start.")
+    ] = None,
+    every: Annotated[int, Option(min=1, help="Take every Nth frame.")] = 1,
+    realtime: Annotated[
+        bool, Option("--realtime", help="Skip frames as the node would here.")
+    ] = False,
+    truth: Annotated[Path | None, Option(help="A LaRS split with labels for some frames.")] = None,
+    compare: Compare = None,
+    fail_under: FailUnder = None,
+    overwrite: Overwrite = False,
+) -> None:
+    """Run the node's pipeline on a bag, without ROS."""
+    from pansr_core.interruption import deferred_signals
+    from pansr_core.parameters import Parameters
+    from pansr_core.progress import console
+    from pansr_core.replay import recorder
+    from pansr_core.replay.bag_reader import open_bag
+    from pansr_core.replay.frames import Selection
+    from pansr_core.replay.parameter_file import read_parameter_file
+    from pansr_core.replay.replayer import Replayer
+    from pansr_core.replay.topics import Topics, choose_topics
+    from pansr_core.replay.truth import TruthMatcher
+    from pansr_core.report import results
+    from pansr_core.settings import apply_overrides
+
+    values = read_parameter_file(params) if params else {}
+    apply_overrides(values, overrides or [])
+    named = {"model": model, "device": device, "short_side": short_side}
+    values |= {name: value for name, value in named.items() if value is not None}
+    use_sim_time = values.pop("use_sim_time", False) is True
+    parameters = Parameters.among(values, console.print)
+    limits, earlier = (
+        results.parse_limits(fail_under or []),
+        results.read_summary(compare) if compare else None,
+    )
+    if bag.resolve().is_relative_to((out / "bag").resolve()):
+        raise PansrError(f"{out / 'bag'} would replace the input: choose another --out")
+
+    with open_bag(bag) as opened:
+        topics = choose_topics(opened.kinds, Topics(image, camera_info, imu, odom))
+        claim_folder(out, (*recorder.FILES, *results.FILES), overwrite)
+        matcher = TruthMatcher(truth) if truth else None
+        replayer = Replayer(opened, topics, parameters, use_sim_time, realtime)
+        predictor, stop = replayer.pipeline.predictor, None
+        if matcher:
+            matcher.split.check_classes(predictor.card.classes)
+        console.print(f"model {predictor.summary()}, reading {', '.join(filter(None, topics))}")
+        shutil.rmtree(out / "bag", ignore_errors=True)
+        try:
+            with deferred_signals() as raise_if_signalled:
+                replayer.run(Selection(start, end, every), out, matcher, raise_if_signalled)
+        except (KeyboardInterrupt, PansrError) as error:
+            stop = error  # what was done is reported first
+
+    summary = {
+        "input": str(bag),
+        "model": predictor.summary(),
+        "topics": topics._asdict(),
+        **replayer.logbook.summary(),
+    }
+    summary["notes"] += opened.losses + [f"stopped early: {str(stop) or 'interrupted'}"] * bool(
+        stop
+    )
+    if matcher and matcher.evaluator.total.counts:
+        summary |= matcher.evaluator.summary()
+    worst = matcher.evaluator.worst_frames() if matcher else []
+    results.write_results(out, summary, earlier, worst, **replayer.logbook.charts())
+    print(
+        *summary["notes"],
+        results.headline(summary),
+        f"the report is {out / 'report.html'}",
+        sep="\n",
+    )
+    if stop:
+        raise stop
+    if not summary["frames_processed"]:
+        raise PansrError(f"no frame on {topics.image} was processed")
+    if matcher and "frames_scored" not in summary:
+        raise PansrError(f"no frame of the bag has labels in {truth}")
+    results.check_limits(summary, limits)

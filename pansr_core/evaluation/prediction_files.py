@@ -1,0 +1,85 @@
+"""A folder of predicted PNGs, of either LaRS track."""
+
+import zipfile
+from pathlib import Path
+
+import numpy as np
+from PIL import Image
+
+from pansr_core.classes import Category
+from pansr_core.data.panoptic_png import read_colour_runs, read_panoptic_png
+from pansr_core.errors import PansrError
+from pansr_core.evaluation.semantic import IGNORED
+from pansr_core.files import atomic
+from pansr_core.labels import Labels
+
+# Obstacle, water and sky as R + 256 * G + 65536 * B: the test server's colours, or grey 0, 1 and 2.
+_SERVER_COLOURS = (0x25C3F7, 0xE0A729, 0xA44B5A)
+_GREYS = (0, 0x010101, 0x020202)
+
+
+class PredictionFiles:
+    """`folder` holds <stem>.png, or a folder panoptic/ that does."""
+
+    def __init__(self, folder: Path, stems: list[str]) -> None:
+        self.folder = folder / "panoptic" if (folder / "panoptic").is_dir() else folder
+        self._paths = {stem: self.folder / f"{stem}.png" for stem in stems}
+        missing = [path.name for path in self._paths.values() if not path.is_file()]
+        if missing:
+            raise PansrError(
+                f"{self.folder} lacks {len(missing)} of {len(stems)} predictions: "
+                + ", ".join(missing[:5])
+            )
+        # Black says nothing: it is void in one track and an obstacle in the other.
+        colours = next(
+            filter(
+                None,
+                (set(read_colour_runs(p).colours.tolist()) - {0} for p in self._paths.values()),
+            ),
+            set(),
+        )
+        self._palette = next(
+            (palette for palette in (_SERVER_COLOURS, _GREYS) if colours & set(palette)), None
+        )
+        self.is_panoptic = self._palette is None
+
+    def read(
+        self, stem: str, size: tuple[int, ...], classes: tuple[Category, ...]
+    ) -> Labels | np.ndarray:
+        path = self._paths[stem]
+        if self._palette:
+            runs = read_colour_runs(path)
+            table = [
+                self._palette.index(c) if c in self._palette else IGNORED
+                for c in runs.colours.tolist()
+            ]
+            return _resized(runs.painted(np.array(table, np.uint8)), size)
+        indices, segments = read_panoptic_png(path)
+        if unknown := {segment.category_id for segment in segments} - {c.id for c in classes}:
+            raise PansrError(f"{path} has the red value {min(unknown)}, which is no class id")
+        return Labels(_resized(indices, size), segments)
+
+    def pack(self, path: Path) -> None:
+        """For the test server."""
+        if self._palette == _GREYS:
+            raise PansrError(
+                "the test server takes semantic predictions in its colours, not as 0, 1 and 2"
+            )
+        with atomic(path) as partial, zipfile.ZipFile(partial, "w") as archive:
+            for file in self._paths.values():
+                archive.write(file, file.name)
+
+
+def _resized(labels: np.ndarray, size: tuple[int, ...]) -> np.ndarray:
+    if labels.shape == size:
+        return labels
+    # The official evaluator's nearest pixel is Pillow's.
+    rows, columns = (
+        np.asarray(
+            Image.fromarray(np.arange(old, dtype=np.int32)[None]).resize(
+                (new, 1), Image.Resampling.NEAREST
+            )
+        )[0]
+        for old, new in zip(labels.shape, size, strict=True)
+    )
+    return labels[rows].take(columns, axis=1)

@@ -1,0 +1,112 @@
+"""Every figure of one frame, in a form that adds up over frames."""
+
+from collections import Counter
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from pansr_core.classes import Category, has_lars_stuff
+from pansr_core.evaluation import semantic
+from pansr_core.evaluation.overlap import overlap_table, segment_ious
+from pansr_core.evaluation.panoptic_quality import PanopticQuality
+from pansr_core.labels import Labels, Window
+
+_SIZE_SIDES = (8, 16, 32, 96)  # an object's size is the side of a square of its area
+_SIZE_NAMES = ("< 8²", "8² to 16²", "16² to 32²", "32² to 96²", "≥ 96²")
+
+
+class Truth(NamedTuple):
+    labels: Labels
+    semantic: np.ndarray | None = None  # by default, it follows from the labels
+
+
+class Scores:
+    """`is_panoptic` is false for the semantic track, whose predictions are plain arrays."""
+
+    def __init__(self, classes: tuple[Category, ...], is_panoptic: bool = True) -> None:
+        self.classes, self.is_panoptic = classes, is_panoptic
+        self.quality = PanopticQuality(classes)
+        self.counts: Counter[Any] = Counter()
+        self.misses: list[Window] = []
+        self.false_alarms: list[Window] = []
+
+    @classmethod
+    def of(
+        cls, truth: Truth, predicted: Labels | np.ndarray, classes: tuple[Category, ...]
+    ) -> "Scores":
+        scores, labels = cls(classes, isinstance(predicted, Labels)), truth.labels
+        things = {category.id for category in classes if category.is_thing}
+        scores.counts["frames"] = 1
+        predicted_ids, is_matched, is_detected = None, {}, {}
+        if isinstance(predicted, Labels):
+            is_matched = scores._add_panoptic(labels, predicted, things)
+            predicted_ids = predicted.category_ids()
+            predicted = semantic.to_semantic(predicted_ids, void=semantic.OBSTACLE)
+        if has_lars_stuff(classes):
+            true_ids = labels.category_ids()
+            true = (
+                semantic.to_semantic(true_ids, semantic.IGNORED)
+                if truth.semantic is None
+                else truth.semantic
+            )
+            counts, is_detected, scores.misses, scores.false_alarms = semantic.score_semantic(
+                labels, true_ids, true, predicted, predicted_ids, things
+            )
+            scores.counts.update(counts)
+        for number, window in labels.windows_of(things).items():
+            if not labels.segments[number - 1].is_crowd:
+                area = np.count_nonzero(labels.indices[window] == number)
+                size = int(np.searchsorted(np.square(_SIZE_SIDES), area, side="right"))
+                scores.counts["objects", size] += 1
+                scores.counts["detected", size] += is_detected.get(number, False)
+                scores.counts["matched", size] += is_matched.get(number, False)
+        return scores
+
+    def _add_panoptic(self, truth: Labels, predicted: Labels, things: set[int]) -> dict[int, bool]:
+        """Returns whether each true segment has an IoU over 0.5 with any predicted thing."""
+        table = overlap_table(truth, predicted)
+        self.quality.add(truth, predicted, table)
+        true_ids, ids = (
+            [None, *(s.category_id for s in side.segments)] for side in (truth, predicted)
+        )
+        for row, column in np.argwhere(table).tolist():
+            self.counts["pixels", true_ids[row], ids[column]] += int(table[row, column])
+        is_thing = [id in things for id in ids]
+        return dict(enumerate((segment_ious(table)[:, is_thing] > 0.5).any(1).tolist()))
+
+    def include(self, other: "Scores") -> None:
+        self.quality.include(other.quality)
+        self.counts.update(other.counts)
+
+    def figures(self) -> dict[str, float | None]:
+        """Under the official evaluator's names for this track."""
+        figures = semantic.semantic_summary(self.counts) if has_lars_stuff(self.classes) else {}
+        if not self.is_panoptic:
+            return figures
+        extra = {name if name == "Q" else f"sem_{name}": value for name, value in figures.items()}
+        if figures:
+            extra["WE_acc"] = semantic.percent(self.counts["edge_right_class"], self.counts["edge"])
+        return {**self.quality.summary(), **extra}
+
+    def breakdowns(self) -> dict[str, Any]:
+        counts, names = self.counts, {category.id: category.name for category in self.classes}
+        kinds = ["detected"] * has_lars_stuff(self.classes) + ["matched"] * self.is_panoptic
+        sizes = {
+            name: {"objects": counts["objects", size]}
+            | {
+                kind: semantic.percent(counts[kind, size], counts["objects", size])
+                for kind in kinds
+            }
+            for size, name in enumerate(_SIZE_NAMES)
+        }
+        if not self.is_panoptic:
+            return {"sizes": sizes}
+        columns = {**names, None: "void"}
+        confusion = {
+            name: {column: counts["pixels", id, guess] for guess, column in columns.items()}
+            for id, name in names.items()
+        }
+        classes = {
+            names[id]: tally.figures() for id, tally in sorted(self.quality.by_class.items())
+        }
+        return {"sizes": sizes, "classes": classes, "confusion": confusion}

@@ -1,0 +1,150 @@
+"""The LaRS semantic track: IoU, the water's edge, and obstacles as a planner meets them."""
+
+from collections import Counter
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from pansr_core.classes import SKY, STATIC_OBSTACLE, WATER
+from pansr_core.evaluation.overlap import joint_histogram
+from pansr_core.labels import Labels, Window
+
+NAMES = ("obstacle", "water", "sky")
+OBSTACLE, IS_WATER, IS_SKY, IGNORED = 0, 1, 2, 255
+_EDGE_REACH, _THING_REACH, _SHORE_REACH = 5, 3, 10  # pixels
+_LEAST_COVERAGE = 0.7
+
+
+def to_semantic(class_ids: np.ndarray, void: int) -> np.ndarray:
+    """From LaRS class ids, in which void is 0."""
+    table = np.full(256, OBSTACLE, np.uint8)
+    table[[0, WATER.id, SKY.id]] = void, IS_WATER, IS_SKY
+    return cv2.LUT(class_ids, table)
+
+
+class SemanticScore(NamedTuple):
+    counts: Counter[str]  # to be added up over frames
+    is_detected: dict[int, bool]  # by the number of each true thing
+    misses: list[Window]
+    false_alarms: list[Window]
+
+
+def _square(reach: int) -> np.ndarray:
+    return np.ones((2 * reach + 1,) * 2, np.uint8)
+
+
+def _grown(mask: np.ndarray, reach: int) -> np.ndarray:
+    return cv2.dilate(mask.view(np.uint8), _square(reach)).view(bool)
+
+
+def _around(mask: np.ndarray, reach: int) -> Window:
+    left, top, width, height = cv2.boundingRect(mask.view(np.uint8))
+    return _widened((slice(top, top + height), slice(left, left + width)), reach)
+
+
+def _widened(window: Window, reach: int) -> Window:
+    rows, columns = (slice(max(side.start - reach, 0), side.stop + reach) for side in window)
+    return rows, columns
+
+
+def score_semantic(
+    truth: Labels,
+    true_ids: np.ndarray,
+    true: np.ndarray,
+    predicted: np.ndarray,
+    predicted_ids: np.ndarray | None,
+    things: set[int],
+) -> SemanticScore:
+    """`true` and `predicted` are semantic. The `ids` are classes, which only panoptic ones have."""
+    counts: Counter[str] = Counter()
+    confusion = joint_histogram(true, predicted, (256, 256))[: len(NAMES)]
+    for label, name in enumerate(NAMES):
+        counts[f"shared_{name}"] = int(confusion[label, label])
+        counts[f"union_{name}"] = int(
+            confusion[label].sum() + confusion[:, label].sum() - confusion[label, label]
+        )
+
+    is_shore, is_water, is_obstacle = (
+        true_ids == STATIC_OBSTACLE.id,
+        true == IS_WATER,
+        predicted == OBSTACLE,
+    )
+    near_things, is_detected, misses = np.zeros_like(is_shore), {}, []
+    for number, window in truth.windows_of(things).items():
+        area = _widened(window, _THING_REACH)
+        mask = truth.indices[area] == number
+        grown = _grown(mask, _THING_REACH)
+        near_things[area] |= grown
+        covered = np.count_nonzero(grown & is_obstacle[area] & ~is_shore[area])
+        is_detected[number] = bool(covered > _LEAST_COVERAGE * np.count_nonzero(mask))
+        misses += [] if is_detected[number] else [window]
+    counts.update(TP=len(is_detected) - len(misses), FN=len(misses))
+
+    area = _around(is_shore, _EDGE_REACH)
+    shore, water = np.ascontiguousarray(is_shore[area]), np.ascontiguousarray(is_water[area])
+    band = (
+        _grown(shore, _EDGE_REACH)
+        & _grown(water, _EDGE_REACH)
+        & (shore | water)
+        & ~near_things[area]
+    )
+    right = [
+        int(np.count_nonzero(band & (predicted[area] == label) & side))
+        for label, side in ((OBSTACLE, shore), (IS_WATER, water))
+    ]
+    size = int(np.count_nonzero(band))
+    counts.update(
+        edge=size, edge_right=sum(right), edge_shared=min(right), edge_union=size - max(right)
+    )
+    if predicted_ids is not None:
+        counts["edge_right_class"] = int(
+            np.count_nonzero(band & (predicted_ids[area] == true_ids[area]))
+        )
+
+    open_water = cv2.erode(is_water.view(np.uint8), _square(_SHORE_REACH)).view(bool)
+    false = open_water & is_obstacle
+    rows, columns = _around(false, 1)
+    _, _, blobs, _ = cv2.connectedComponentsWithStats(
+        false[rows, columns].view(np.uint8), connectivity=8
+    )
+    alarms = [
+        (slice(y, y + height), slice(x, x + width))
+        for x, y, width, height in (
+            blobs[1:, :4] + np.array([columns.start, rows.start, 0, 0])
+        ).tolist()
+    ]
+    counts.update(
+        FP=len(alarms),
+        false_pixels=int(blobs[1:, 4].sum()),
+        open_water=int(np.count_nonzero(open_water)),
+    )
+    return SemanticScore(counts, is_detected, misses, alarms)
+
+
+def percent(part: float, whole: float) -> float | None:
+    return 100 * part / whole if whole else None
+
+
+def semantic_summary(counts: Counter[str]) -> dict[str, float | None]:
+    """Under the official names. None where the official evaluator divides by zero."""
+    ious = {
+        f"IoU_{name}": percent(counts[f"shared_{name}"], counts[f"union_{name}"]) for name in NAMES
+    }
+    mean_iou = None if None in ious.values() else sum(filter(None, ious.values())) / len(ious)
+    found, missed, false = counts["TP"], counts["FN"], counts["FP"]
+    f1 = percent(2 * found, 2 * found + missed + false) or 0.0
+    return {
+        **ious,
+        "mIoU": mean_iou,
+        "WE_acc": percent(counts["edge_right"], counts["edge"]),
+        "WE_IoU": percent(counts["edge_shared"], counts["edge_union"]),
+        "TP": found,
+        "FN": missed,
+        "FP": false,
+        "FPr": percent(counts["false_pixels"], counts["open_water"]),
+        "Pr": percent(found, found + false) or 0.0,
+        "Re": percent(found, found + missed) or 0.0,
+        "F1": f1,
+        "Q": None if mean_iou is None else mean_iou * f1 / 100,
+    }

@@ -1,0 +1,70 @@
+"""Scores a whole split from a folder of predictions, and makes such a folder with a model."""
+
+import os
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+from pansr_core.background import read_ahead, write_behind
+from pansr_core.data.lars import LarsSplit
+from pansr_core.data.panoptic_png import write_panoptic_png
+from pansr_core.evaluation.evaluator import Evaluator
+from pansr_core.evaluation.prediction_files import PredictionFiles
+from pansr_core.evaluation.scores import Scores, Truth
+from pansr_core.labels import Labels, labels_of
+from pansr_core.overlay import tint
+from pansr_core.pictures import read_picture
+from pansr_core.progress import progress_bar
+from pansr_core.segmentation import Segmenter
+
+
+def read_truth(split: LarsSplit, number: int) -> Truth:
+    return Truth(split.labels(number), split.semantic(number))
+
+
+def predict_pictures(segment: Segmenter, pictures: list[Path], folder: Path) -> None:
+    decoded = read_ahead((path, read_picture(path, upright=False)) for path in pictures)
+    with write_behind() as write, progress_bar() as progress:
+        for path, rgb in progress.track(decoded, len(pictures), description="predicting"):
+            write(
+                lambda file, result: write_panoptic_png(file, labels_of(result)),
+                folder / f"{path.stem}.png",
+                segment(rgb),
+            )
+
+
+def score_split(split: LarsSplit, predictions: PredictionFiles) -> Evaluator:
+    def read(number: int) -> tuple[Truth, Labels | np.ndarray]:
+        truth = read_truth(split, number)
+        return truth, predictions.read(
+            split.entries[number].mask.stem, truth.labels.indices.shape, split.classes
+        )
+
+    def picture(number: int) -> np.ndarray:
+        truth, predicted = read(number)
+        path, shown = (
+            split.entries[number].picture,
+            predicted if isinstance(predicted, Labels) else truth.labels,
+        )
+        rgb = (
+            read_picture(path, upright=False)
+            if path.is_file()
+            else np.full((*shown.indices.shape, 3), 128, np.uint8)
+        )
+        return (
+            tint(rgb, shown.category_ids(), split.classes)
+            if rgb.shape[:2] == shown.indices.shape
+            else rgb
+        )
+
+    evaluator, attributes = Evaluator(split.classes, predictions.is_panoptic), split.attributes()
+    with ThreadPoolExecutor(os.cpu_count()) as threads, progress_bar() as progress:
+        scored = threads.map(
+            lambda number: Scores.of(*read(number), split.classes), range(len(split))
+        )
+        for number, scores in enumerate(progress.track(scored, len(split), description="scoring")):
+            stem = split.entries[number].mask.stem
+            evaluator.add(stem, scores, attributes.get(stem, []), partial(picture, number))
+    return evaluator

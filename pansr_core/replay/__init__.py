@@ -1,0 +1,1 @@
+"""Bags: reading them without ROS, running the pipeline on them, and writing them."""

@@ -1,0 +1,97 @@
+"""Writes each replayed frame to the bag, the video and the table of obstacles."""
+
+import csv
+import math
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any
+
+import cv2
+
+from pansr_core.errors import PansrError
+from pansr_core.messages.obstacles import label_info_message
+from pansr_core.messages.results import result_builders
+from pansr_core.overlay import draw_overlay
+from pansr_core.pipeline import Perception, Pipeline
+from pansr_core.replay.bag_writer import make, new_bag
+
+FILES = ("bag", "overlay.mp4", "obstacles.csv")
+_LEFT_OUT = ("overlay", "costmap/mask", "costmap/points")  # large, and derived from the rest
+_VIDEO_SIDES = (64, 1280)
+_COLUMNS = (
+    "stamp_s", "track_id", "class_name", "confidence", "left_px", "top_px", "right_px", "bottom_px",
+    "area_px", "bearing_deg", "range_m", "range_is_upper_bound", "width_m", "track_frame",
+    "x_m", "y_m", "vx_mps", "vy_mps", "closest_distance_m", "closest_time_s",
+)  # fmt: skip
+
+
+def _cell(value: Any) -> Any:
+    if isinstance(value, str):  # a spreadsheet would run these as formulas
+        return f"'{value}" if value.lstrip(" ").startswith(tuple("=+-@\t\r\n")) else value
+    if isinstance(value, float):
+        return round(value, 3) if math.isfinite(value) else ""
+    return int(value)
+
+
+class Recorder:
+    """Its files are closed with `stack`."""
+
+    def __init__(
+        self, out: Path, pipeline: Pipeline, frames_per_s: float, stack: ExitStack
+    ) -> None:
+        self._out, self._pipeline, self._frames_per_s = out, pipeline, frames_per_s
+        self._bag = stack.enter_context(new_bag(out / FILES[0]))
+        self._table = csv.writer(
+            stack.enter_context((out / FILES[2]).open("w", newline="", encoding="utf-8"))
+        )
+        self._table.writerow(_COLUMNS)
+        self._video, self._video_size = cv2.VideoWriter(), (0, 0)
+        stack.callback(self._video.release)
+
+    def record(self, header: Any, time_ns: int, perception: Perception) -> None:
+        navigation, predictor = perception.navigation, self._pipeline.predictor
+        if not self._video.isOpened():
+            self._start_video(*perception.frame.rgb.shape[:2])
+            labels = label_info_message(
+                make, header, predictor.card.classes, predictor.min_confidence
+            )
+            self._bag.write("/pansr/label_info", time_ns, labels)
+        for topic, build in result_builders(
+            make, header, perception, self._pipeline.parameters
+        ).items():
+            if topic not in _LEFT_OUT:
+                self._bag.write(topic if topic[0] == "/" else f"/pansr/{topic}", time_ns, build())
+        self._bag.write(
+            "/pansr/healthy", time_ns, make("std_msgs/Bool", data=navigation.scan is not None)
+        )
+
+        overlay = draw_overlay(perception.frame.rgb, perception.segmentation, navigation)
+        self._video.write(cv2.cvtColor(cv2.resize(overlay, self._video_size), cv2.COLOR_RGB2BGR))
+
+        positions, tracks = navigation.positions, navigation.tracks
+        stamp = f"{header.stamp.sec}.{header.stamp.nanosec:09d}"
+        for n, obstacle in enumerate(navigation.obstacles):
+            row = (
+                stamp, tracks.ids[n], obstacle.category.name,
+                obstacle.confidence, *obstacle.box_xyxy, obstacle.area_px,
+                math.degrees(navigation.bearings_rad[n]), positions.ranges_m[n],
+                navigation.is_upper_bound[n], positions.widths_m[n], navigation.platform.frame,
+                *tracks.xy_m[n], *tracks.velocities_mps[n],
+                tracks.closest_distances_m[n], tracks.closest_times_s[n],
+            )  # fmt: skip
+            self._table.writerow(map(_cell, row))
+
+    def _start_video(self, height: int, width: int) -> None:
+        scale = min(1, _VIDEO_SIDES[1] / max(height, width))
+        width, height = (
+            max(_VIDEO_SIDES[0], 2 * round(side * scale / 2)) for side in (width, height)
+        )
+        path, self._video_size = (self._out / FILES[1]).resolve(), (width, height)
+        if not self._video.open(
+            str(path),
+            cv2.CAP_FFMPEG,
+            cv2.VideoWriter.fourcc(*"mp4v"),
+            self._frames_per_s,
+            self._video_size,
+        ):
+            raise PansrError(f"could not write {path}")

@@ -1,0 +1,1 @@
+"""summary.json and the self-contained HTML report."""
