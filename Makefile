@@ -4,7 +4,7 @@ override INPUT := $(value INPUT)
 MODEL ?= lite
 export INPUT MODEL
 
-.PHONY: setup demo lint test clean
+.PHONY: setup demo lint test gpu-check clean
 
 setup:
 	@scripts/setup.sh
@@ -20,6 +20,9 @@ lint: setup
 test: lint
 	. .ros/env.sh && cd .ros && python -m colcon test --base-paths src .. --packages-select pansr_ros \
 		--return-code-on-test-failure --event-handlers console_direct+
+
+gpu-check: setup
+	scripts/check_gpu.sh
 
 clean:
 	rm -rf .venv .ros

@@ -57,6 +57,22 @@ def harbour():
     return harbour_frame()
 
 
+@pytest.fixture(scope="session")
+def finds_the_harbours_things(harbour):
+    """Whether each boat and buoy has a box of its class on it, among (class id, box) pairs."""
+    from torchvision.ops import box_iou
+
+    def check(found):
+        things = harbour.labels.windows_of({11, 14})
+        classes = torch.tensor([harbour.labels.segments[n - 1].category_id for n in things])
+        true = torch.tensor([(x.start, y.start, x.stop, y.stop) for y, x in things.values()])
+        found_classes, boxes = map(torch.tensor, zip(*found, strict=True))
+        hits = (box_iou(true, boxes) > 0.3) & (classes[:, None] == found_classes)
+        return len(things) == 4 and bool(hits.any(1).all())
+
+    return check
+
+
 @pytest.fixture
 def pansr(monkeypatch, capsys):
     """Runs the command in this process, and gives its exit status and all that it printed."""

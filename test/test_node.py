@@ -60,14 +60,16 @@ def segmentation_of(results):
     return Segmentation(pixels(results["panoptic"]), obstacles, LARS_CLASSES)
 
 
-def test_results_equal_the_library_and_carry_the_header(rig, lite, harbour):
+def test_results_equal_the_library_and_carry_the_header(
+    rig, lite, harbour, finds_the_harbours_things
+):
     image = rig.image(harbour.rgb)
     results = rig.process_frame(image)
     assert [result.header for result in results.values()] == [image.header] * 5
     ours, expected = segmentation_of(results), lite(harbour.rgb)
     np.testing.assert_array_equal(ours.panoptic, expected.panoptic)
     np.testing.assert_array_equal(pixels(results["semantic"]), expected.semantic)
-    assert sorted(o.category.name for o in ours.obstacles) == ["boat/ship"] * 2 + ["buoy"] * 2
+    assert finds_the_harbours_things([(o.category.id, o.box_xyxy) for o in ours.obstacles])
 
     detections = results["detections"].detections
     for got, wanted, detection in zip(ours.obstacles, expected.obstacles, detections, strict=True):

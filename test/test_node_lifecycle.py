@@ -15,7 +15,7 @@ from pansr_ros.rig import node_command, running_node, stay_on_loopback
 from pansr_ros.simulated_boat import SimulatedBoat
 
 
-def test_lifecycle_by_hand_with_compressed_images(harbour):
+def test_lifecycle_by_hand_with_compressed_images(harbour, lite):
     with running_node({"device": "cpu", "autostart": False}) as rig:
         status(rig, "model", lambda s: "not active" in s.message)
         assert set_parameter(rig, "image_transport", "compressed").successful
@@ -27,7 +27,9 @@ def test_lifecycle_by_hand_with_compressed_images(harbour):
             rig.start_camera(kind=CompressedImage, suffix="/compressed")
             data = cv2.imencode(".png", harbour.rgb[..., ::-1])[1].tobytes()
             frame = CompressedImage(header=rig.header(), data=data)
-            assert len(rig.process_frame(frame)["obstacles"].obstacles) == 4
+            assert len(rig.process_frame(frame)["obstacles"].obstacles) == len(
+                lite(harbour.rgb).obstacles
+            )
         report, _ = status(rig, "model")
         assert report.level == DiagnosticStatus.WARN and "auto chose lite" in report.message
         rig.process.send_signal(signal.SIGINT)

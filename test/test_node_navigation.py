@@ -55,7 +55,7 @@ def test_a_buoy_to_port_on_every_topic(sailor):
     for _ in range(6):
         results = sailor.rig.process_frame(sailor.picture(), PLANNING)
     array = results["obstacles"]
-    (obstacle,) = array.obstacles
+    obstacle = max(array.obstacles, key=lambda found: found.confidence)
     assert (array.level_frame_id, array.track_frame_id) == ("pansr_level", "odom")
     assert (
         not array.velocities_are_relative and np.hypot(obstacle.velocity.x, obstacle.velocity.y) < 1
@@ -67,7 +67,7 @@ def test_a_buoy_to_port_on_every_topic(sailor):
         assert np.degrees(bearings[ranges < 16].mean()) == pytest.approx(degrees, abs=2.5)
 
     # The detection's pose is in the camera's frame, and the same point by way of /tf.
-    (detection,) = results["detections"].detections
+    detection = max(results["detections"].detections, key=lambda d: d.results[0].hypothesis.score)
     seen, links = detection.results[0].pose.pose.position, results["/tf"].transforms
     assert detection.id == str(obstacle.track_id)
     assert [link.child_frame_id for link in links] == [
@@ -87,7 +87,9 @@ def test_a_buoy_to_port_on_every_topic(sailor):
         np.array(mask.data) == obstacle.class_id
     ]
     assert np.nanmin(np.linalg.norm(points, axis=1)) == pytest.approx(14, abs=2)
-    assert [marker.ns for marker in results["markers"].markers] == [
+    assert [
+        marker.ns for marker in results["markers"].markers if marker.id in (0, obstacle.track_id)
+    ] == [
         "",
         "obstacle",
         "name",

@@ -37,7 +37,9 @@ class Scores:
         scores, labels = cls(classes, isinstance(predicted, Labels)), truth.labels
         things = {category.id for category in classes if category.is_thing}
         scores.counts["frames"] = 1
-        predicted_ids, is_matched, is_detected = None, {}, {}
+        predicted_ids = None
+        is_matched: dict[int, bool] = {}
+        is_detected: dict[int, bool] = {}
         if isinstance(predicted, Labels):
             is_matched = scores._add_panoptic(labels, predicted, things)
             predicted_ids = predicted.category_ids()
@@ -72,7 +74,10 @@ class Scores:
         for row, column in np.argwhere(table).tolist():
             self.counts["pixels", true_ids[row], ids[column]] += int(table[row, column])
         is_thing = [id in things for id in ids]
-        return dict(enumerate((segment_ious(table)[:, is_thing] > 0.5).any(1).tolist()))
+        return {
+            number: bool((row > 0.5).any())
+            for number, row in enumerate(segment_ious(table)[:, is_thing])
+        }
 
     def include(self, other: "Scores") -> None:
         self.quality.include(other.quality)
@@ -101,9 +106,9 @@ class Scores:
         }
         if not self.is_panoptic:
             return {"sizes": sizes}
-        columns = {**names, None: "void"}
+        columns = [*names.items(), (None, "void")]
         confusion = {
-            name: {column: counts["pixels", id, guess] for guess, column in columns.items()}
+            name: {column: counts["pixels", id, guess] for guess, column in columns}
             for id, name in names.items()
         }
         classes = {

@@ -36,6 +36,8 @@ def types() -> Any:
 
 
 def _default(kind: Nodetype, details: Any) -> Any:
+    if details == "geometry_msgs/msg/Quaternion":
+        return make("geometry_msgs/Quaternion", w=1.0)  # the only default that is not zero
     if kind == Nodetype.NAME:
         return make(details.replace("/msg/", "/"))
     if kind == Nodetype.BASE:

@@ -1,0 +1,3 @@
+# The recipe of the published ResNet-50 model. Everything else is at its default: see docs/training.md.
+name: lars-r50-retrained
+training_data: LaRS train
