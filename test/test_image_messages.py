@@ -1,6 +1,7 @@
 """Every form of a picture that cameras send gives the same RGB."""
 
 import io
+import json
 import os
 import struct
 import subprocess
@@ -15,6 +16,7 @@ from hypothesis import strategies as st
 from PIL import Image
 
 from pansr_core.errors import BadImageError
+from pansr_core.messages.basics import image_message
 from pansr_core.messages.images import decode_image
 
 SYSTEM_PYTHON = "/usr/bin/python3"
@@ -147,13 +149,18 @@ def test_any_header_gives_a_picture_or_a_clear_error(encoding, height, width, st
 
 
 CV_BRIDGE = """
-import sys, numpy as np, cv_bridge, sensor_msgs.msg
+import json, sys, numpy as np, cv_bridge, sensor_msgs.msg
 inputs, outputs = np.load(sys.argv[1]), {}
 for name in inputs:
     rows = inputs[name]
     image = sensor_msgs.msg.Image(height=6, width=8, step=rows[0].nbytes, encoding=name)
     image.data = rows.tobytes()
     outputs[name] = cv_bridge.CvBridge().imgmsg_to_cv2(image, "rgb8")
+for name in ("mono8", "mono16"):
+    fields = json.loads(sys.argv[3])[name]
+    image = sensor_msgs.msg.Image(**{key: value for key, value in fields.items() if value})
+    image.data = bytes(image.data)
+    outputs["our " + name] = cv_bridge.CvBridge().imgmsg_to_cv2(image)
 np.savez(sys.argv[2], **outputs)
 """
 
@@ -174,9 +181,23 @@ def test_agrees_with_cv_bridge(tmp_path):
     inputs |= {f"{family}16": inputs[f"{family}8"] * np.uint16(257) for family in channels}
     inputs["yuv422"] = noise(2, 6, 8, 2)
     np.savez(tmp_path / "in.npz", **inputs)
-    result = run(CV_BRIDGE, tmp_path / "in.npz", tmp_path / "out.npz")
+    labels = {"mono8": np.uint8([[3, 11, 255]] * 2), "mono16": np.uint16([[3, 1000, 65535]] * 2)}
+    ours = {
+        name: image_message(lambda _, **fields: fields, None, pixels)
+        for name, pixels in labels.items()
+    }
+    result = run(
+        CV_BRIDGE,
+        tmp_path / "in.npz",
+        tmp_path / "out.npz",
+        json.dumps(ours, default=np.ndarray.tolist),
+    )
     assert result.returncode == 0, result.stderr
-    for name, expected in np.load(tmp_path / "out.npz").items():
+    outputs = dict(np.load(tmp_path / "out.npz"))
+    for name, pixels in labels.items():
+        np.testing.assert_array_equal(outputs.pop(f"our {name}"), pixels)
+    assert outputs.keys() == inputs.keys()
+    for name, expected in outputs.items():
         rounding = name.startswith("bayer") and name.endswith("16")  # we scale first
         np.testing.assert_allclose(
             decode_image(raw(name, inputs[name], 8)), expected, atol=rounding

@@ -10,6 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from pansr_core import Predictor
+from pansr_core.checkpoints.published import RESNET_50, SWIN_L
 from pansr_core.checkpoints.store import load_checkpoint
 from pansr_core.classes import BOAT, BUOY, LARS_CLASSES, SKY, WATER
 from pansr_core.data.lars import LarsSplit, write_split
@@ -88,7 +89,7 @@ def test_a_terminated_run_resumes_to_the_same_weights(train, tmp_path, monkeypat
             "save_state",
             lambda *a: (save_state(*a), os.kill(os.getpid(), signal.SIGTERM)),
         )
-        status, printed = train(broken, "steps=5", "save_every=2")
+        status, printed = train(broken, "steps=5", "save_every=2", "workers=1")
     assert status != 0 and "saved step 2" in printed
     assert "resuming from step 2" in train(broken, "steps=5")[1]
     first, second = (load_checkpoint(run / "model.safetensors").network for run in (whole, broken))
@@ -121,6 +122,11 @@ def test_a_non_finite_step_is_skipped_counted_and_leaves_no_trace(data):
     assert (learner.step, learner.skipped_steps) == (1, 1)
     assert all(tensor.equal(learner.network.state_dict()[name]) for name, tensor in before.items())
     assert learner.learn(batch) is not None
+
+
+@pytest.mark.parametrize(("name", "card"), [("lars_r50", RESNET_50), ("lars_swin_l", SWIN_L)])
+def test_bundled_recipes_describe_the_published_networks(name, card):
+    assert load_recipe(Path(name), []).network == card.network
 
 
 def test_the_published_schedule():

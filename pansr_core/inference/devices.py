@@ -1,6 +1,7 @@
 """Choosing where, and in which precision, a model runs."""
 
 import re
+from contextlib import AbstractContextManager, nullcontext
 
 import torch
 
@@ -32,3 +33,8 @@ def choose_precision(name: str, device: torch.device) -> torch.dtype:
     if name == "float16" and device.type == "cpu":
         raise PansrError("precision float16 needs a CUDA device: use auto or float32")
     return torch.float16 if device.type == "cuda" and name in ("auto", "float16") else torch.float32
+
+
+def using(device: torch.device) -> AbstractContextManager[object]:
+    """Triton and CUDA graphs run on the current device, wherever their tensors are."""
+    return torch.cuda.device(device) if device.type == "cuda" else nullcontext()

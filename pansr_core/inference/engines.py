@@ -59,13 +59,12 @@ class GraphEngine:
         self._pool = torch.cuda.graph_pool_handle()  # they never run at once, so they share it
 
     def __call__(self, images: Tensor) -> Prediction:
-        with torch.cuda.device(images.device):
-            graph = self._graphs.pop(images.shape, None) or self._capture(images)
-            self._graphs[images.shape] = graph
-            if len(self._graphs) > _MOST_GRAPHS:
-                del self._graphs[next(iter(self._graphs))]  # the least recently used
-            graph.images.copy_(images)
-            graph.graph.replay()
+        graph = self._graphs.pop(images.shape, None) or self._capture(images)
+        self._graphs[images.shape] = graph
+        if len(self._graphs) > _MOST_GRAPHS:
+            del self._graphs[next(iter(self._graphs))]  # the least recently used
+        graph.images.copy_(images)
+        graph.graph.replay()
         return graph.prediction
 
     def _capture(self, images: Tensor) -> _Graph:

@@ -13,7 +13,7 @@ from pansr_core.checkpoints.card import SHORT_SIDE_RANGE, ModelCard
 from pansr_core.checkpoints.locate import locate
 from pansr_core.checkpoints.store import load_checkpoint
 from pansr_core.errors import BadImageError, PansrError
-from pansr_core.inference.devices import choose_device, choose_precision
+from pansr_core.inference.devices import choose_device, choose_precision, using
 from pansr_core.inference.engines import Engine, PlainEngine, tuned_engine
 from pansr_core.inference.merge import MergeRules, merge
 from pansr_core.inference.onnx_engine import load_onnx
@@ -65,7 +65,9 @@ class Predictor:
         if precision == "plain":
             engine: Engine = PlainEngine(checkpoint.network.to(chosen))
         else:
-            engine, precision = tuned_engine(checkpoint, chosen, dtype), str(dtype).split(".")[1]
+            with using(chosen):
+                engine = tuned_engine(checkpoint, chosen, dtype)
+            precision = str(dtype).removeprefix("torch.")
             if chosen.type == "cuda" and not HAS_TRITON:
                 warnings.warn(_NO_TRITON, stacklevel=2)
                 precision += ", slowly for lack of Triton"
@@ -87,14 +89,9 @@ class Predictor:
         check_size(height, width)
         size = input_size(height, width, self.short_side)
         rules = MergeRules.of(self.card)._replace(min_confidence=self.min_confidence)
-        on_gpu = self.device.type == "cuda"
-        with (
-            self._turn,
-            torch.no_grad(),
-            torch.cuda.device(self.device) if on_gpu else nullcontext(),
-        ):
+        with self._turn, torch.no_grad(), using(self.device):
             pixels = torch.from_numpy(np.require(rgb, requirements=["C", "W"]))
-            if on_gpu:
+            if self.device.type == "cuda":
                 pixels = pixels.pin_memory().to(self.device, non_blocking=True)
             images = network_input(pixels, size)
             after_stage("resize")

@@ -1,6 +1,7 @@
 """The stream of training batches. Each sample depends only on the seed and its own number."""
 
 import functools
+import signal
 from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple
 
@@ -113,3 +114,6 @@ def _simulated(number: int) -> LabelledFrame:
 
 def start_worker(_: int) -> None:
     cv2.setNumThreads(0)  # the workers already fill the cores
+    # Schedulers signal every process of a job. The trainer must get to save, and then stops us.
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, signal.SIG_IGN)

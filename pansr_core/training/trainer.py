@@ -16,6 +16,7 @@ from pansr_core.checkpoints.store import save_checkpoint
 from pansr_core.data.lars import LarsSplit
 from pansr_core.errors import PansrError
 from pansr_core.evaluation.panoptic_quality import PanopticQuality
+from pansr_core.inference.devices import using
 from pansr_core.inference.predictor import Predictor
 from pansr_core.interruption import deferred_signals
 from pansr_core.labels import labels_of
@@ -59,7 +60,7 @@ def train(recipe: Recipe, roots: list[Path], out: Path, device: torch.device) ->
         console.print(measured.summary())
         return measured
 
-    with deferred_signals() as raise_if_signalled:
+    with using(device), deferred_signals() as raise_if_signalled:
         try:
             for step in _steps(
                 learner, _loader(batches, recipe, learner.step, device), recipe, folder
