@@ -5,10 +5,10 @@ training_data: >-
   model-labelled sky and shore; simulated scenes. For research and evaluation only.
 short_side: 384
 min_confidence: 0.3
-steps: 8000
+steps: 2400
 batch_size: 32
 save_every: 1000
-validate_every: 2000
+validate_every: 1000
 
 network:
   backbone: mobilenetv4_conv_small.e2400_r224_in1k

@@ -20,7 +20,6 @@ from pansr_core.tables import look_up
 _RANK_TEMPERATURE = 0.06
 _LEAST_RANK = 0.25
 _LEAST_OWNED_SHARE = 0.8
-# A thing that lost its pixels is still reported, unless it is faint or doubles one of its class.
 _LEAST_HIDDEN_CONFIDENCE, _DOUBLE_IOU = 0.3, 0.5
 
 
@@ -37,6 +36,7 @@ class MergeRules(NamedTuple):
 
 class _Kept(NamedTuple):
     queries: np.ndarray
+    boxes: np.ndarray
     classes: np.ndarray  # indices into the rules' classes
     is_thing: np.ndarray
     ranks: np.ndarray
@@ -50,43 +50,26 @@ def merge(
     output_size: tuple[int, int],
 ) -> Segmentation:
     """Merges the first picture of a batch. `input_size` excludes the padding."""
-    checksum = prediction.checksum.expand(len(prediction.boxes[0]), 1)
-    summary = (
-        torch.cat([prediction.boxes[0], prediction.class_logits[0], checksum], 1).cpu().numpy()
-    )
-    if not np.isfinite(summary).all():
-        raise ModelError(
-            "the network's output is not finite: the weights are damaged or, on a GPU, "
-            "overflow half precision (try precision float32)"
-        )
-    features = prediction.mask_features[0]
+    kept, features = _keep(prediction, rules), prediction.mask_features[0]
     _, grid_height, grid_width = features.shape
-    kept = _keep(summary[:, 4:-1], summary[:, :4], rules)
-    boxes = summary[kept.queries, :4]
+    # From fractions of the padded input to pixels of the picture, as (x, y, x, y).
+    extent = np.tile(output_size[::-1], 2)
+    scale = (
+        extent * MASK_STRIDE * np.tile((grid_width, grid_height), 2) / np.tile(input_size[::-1], 2)
+    )
+    middles, halves = kept.boxes[:, :2], kept.boxes[:, 2:] / 2
+    corners = np.clip(np.hstack([middles - halves, middles + halves]) * scale, 0, extent)
+    centres = np.minimum((corners[:, 0] + corners[:, 2]) // 2, extent[0] - 1).astype(np.int32)
 
-    (height, width), (input_height, input_width) = output_size, input_size
-    scale = MASK_STRIDE * np.array(
-        [grid_width * width / input_width, grid_height * height / input_height]
+    boxes, queries = torch.from_numpy(kept.boxes), torch.from_numpy(kept.queries)
+    windows = mask_windows(boxes, queries >= rules.stuff_queries, grid_height, grid_width).numpy()
+    embeddings = prediction.mask_embeddings[0].index_select(
+        0, queries.to(features.device, non_blocking=True)
     )
-    corners = np.hstack([boxes[:, :2] - boxes[:, 2:] / 2, boxes[:, :2] + boxes[:, 2:] / 2])
-    corners = np.clip(corners * np.tile(scale, 2), 0, [width, height] * 2)
-    centres = np.minimum((corners[:, 0] + corners[:, 2]) // 2, width - 1).astype(np.int32)
-    is_limited = torch.from_numpy(kept.queries >= rules.stuff_queries)
-    windows = mask_windows(torch.from_numpy(boxes), is_limited, grid_height, grid_width).numpy()
-    indices = torch.from_numpy(kept.queries).to(features.device, non_blocking=True)
-    embeddings = prediction.mask_embeddings[0].index_select(0, indices)
-    owners, (mask_areas, owned_areas, areas, lowest) = assign_pixels(
-        Claims(
-            features,
-            embeddings,
-            windows,
-            kept.ranks,
-            kept.is_thing,
-            centres,
-            input_size,
-            output_size,
-        )
+    claims = Claims(
+        features, embeddings, windows, kept.ranks, kept.is_thing, centres, input_size, output_size
     )
+    owners, (mask_areas, owned_areas, areas, lowest) = assign_pixels(claims)
 
     has_segment = (areas > 0) & (owned_areas >= _LEAST_OWNED_SHARE * mask_areas)
     class_ids = np.array([category.id for category in rules.classes])[kept.classes]
@@ -96,14 +79,7 @@ def merge(
 
     box_bottoms = centres, np.clip(np.ceil(corners[:, 3]) - 1, 0, None).astype(int)
     waterlines = np.where(has_segment, pixel_of_key(lowest, centres), box_bottoms).T
-    is_in_view = (corners[:, 2:] > corners[:, :2]).all(1)
-    is_hidden = is_in_view & (kept.confidences >= _LEAST_HIDDEN_CONFIDENCE)
-    reported = kept.is_thing & (has_segment | is_hidden)
-    if (reported & ~has_segment).any():
-        apart = boxes + kept.classes[:, None] * [3, 0, 0, 0]  # so that only like classes overlap
-        reported &= has_segment | _survivors(
-            apart, kept.confidences + has_segment, reported, _DOUBLE_IOU
-        )
+    reported = _reported(kept, has_segment, is_in_view=(corners[:, 2:] > corners[:, :2]).all(1))
     fields = (labels * has_segment, kept.classes, kept.confidences, corners, areas * has_segment)
     obstacles = tuple(
         Obstacle(segment_id, rules.classes[index], confidence, tuple(box), area, tuple(waterline))
@@ -114,19 +90,39 @@ def merge(
     return Segmentation(panoptic, obstacles, rules.classes)
 
 
-def _keep(class_logits: np.ndarray, boxes: np.ndarray, rules: MergeRules) -> _Kept:
-    """The queries worth a mask, in their own order."""
-    probabilities = expit(class_logits)
+def _keep(prediction: Prediction, rules: MergeRules) -> _Kept:
+    """The queries worth a mask, in their own order, after one transfer to the host."""
+    checksum = prediction.checksum.expand(len(prediction.boxes[0]), 1)
+    table = torch.cat([prediction.boxes[0], prediction.class_logits[0], checksum], 1).cpu().numpy()
+    if not np.isfinite(table).all():
+        raise ModelError(
+            "the network's output is not finite: the weights are damaged or, on a GPU, "
+            "overflow half precision (try precision float32)"
+        )
+    boxes, probabilities = table[:, :4], expit(table[:, 4:-1])
     classes, confidences = probabilities.argmax(1) - 1, probabilities.max(1)
     ranks = softmax(probabilities / np.float32(_RANK_TEMPERATURE), axis=1).max(1)
     is_thing = np.array([category.is_thing for category in rules.classes])[classes]
     keep = (ranks > _LEAST_RANK) & (classes >= 0)
-
     is_candidate = keep & is_thing & (confidences >= rules.min_confidence)
-    keep = keep & ~is_thing | _survivors(boxes, ranks, is_candidate, rules.nms_iou)
-    return _Kept(
-        np.flatnonzero(keep), classes[keep], is_thing[keep], ranks[keep], confidences[keep]
+    queries = np.flatnonzero(
+        keep & ~is_thing | _survivors(boxes, ranks, is_candidate, rules.nms_iou)
     )
+    return _Kept(
+        queries, *(field[queries] for field in (boxes, classes, is_thing, ranks, confidences))
+    )
+
+
+def _reported(kept: _Kept, has_segment: np.ndarray, is_in_view: np.ndarray) -> np.ndarray:
+    """A thing that lost its pixels is reported too, unless it is faint or doubles another."""
+    is_clear = is_in_view & (kept.confidences >= _LEAST_HIDDEN_CONFIDENCE)
+    reported = kept.is_thing & (has_segment | is_clear)
+    if (reported & ~has_segment).any():
+        apart = kept.boxes + kept.classes[:, None] * [3, 0, 0, 0]  # only like classes overlap
+        reported &= has_segment | _survivors(
+            apart, kept.confidences + has_segment, reported, _DOUBLE_IOU
+        )
+    return reported
 
 
 def _survivors(

@@ -74,7 +74,7 @@ def assign_kernel(  # type: ignore[no-untyped-def]
 
 def assign_triton(claims: Claims) -> Ownership:
     down, across, reach = resampling(claims)
-    device, (height, width) = claims.features.device, claims.output_size
+    device, (height, width) = claims.features.device, map(int, claims.output_size)
     logits = claims.embeddings @ claims.features.flatten(1)
     fields = [claims.is_thing, claims.centre_columns, claims.ranks.view(np.int32)]
     records = np.column_stack([reach, claims.windows, *fields]).astype(np.int32, order="C")
