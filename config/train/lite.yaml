@@ -4,7 +4,8 @@ training_data: >-
   MaSTr1325 frames with LaRS object boxes; USVInland and Tampere-WaterSeg frames with
   model-labelled sky and shore; simulated scenes. For research and evaluation only.
 short_side: 384
-min_confidence: 0.3
+min_confidence: 0.35
+nms_iou: 0.5  # stricter than the published 0.75, as a short run leaves many doubles
 steps: 2400
 batch_size: 32
 save_every: 1000
