@@ -35,7 +35,10 @@ def to_8_bits(pixels: np.ndarray) -> np.ndarray:
 def decode_picture(
     data: bytes | memoryview, upright: bool = False, mode: str = "RGB"
 ) -> np.ndarray:
-    """[H, W, 3] RGB, or [H, W] in mode L. `upright` applies a photograph's EXIF rotation."""
+    """[H, W, 3] in mode RGB; [H, W] bytes in mode L, or 32-bit words in mode RGBX.
+
+    `upright` applies a photograph's EXIF rotation.
+    """
     # Pillow, because OpenCV cannot tell a size before decoding and paints a cut JPEG grey.
     try:
         with warnings.catch_warnings():
@@ -50,6 +53,10 @@ def decode_picture(
             picture = Image.fromarray(to_8_bits(np.asarray(picture)))
         if picture.mode == "P":
             picture = picture.convert("RGBA")  # a palette may hold transparency
+        if mode == "RGBX":  # as Pillow holds it, which saves repacking
+            picture = picture if picture.mode == "RGB" else picture.convert("RGB")
+            words = np.frombuffer(picture.tobytes("raw", mode), "<u4")
+            return words.reshape(picture.height, picture.width)
         return np.array(picture if picture.mode == mode else picture.convert(mode))
     except UnidentifiedImageError:
         raise BadImageError(f"not a picture in a known format ({', '.join(_FORMATS)})") from None

@@ -70,5 +70,5 @@ class Pipeline:
             now_s = self._now_s()
             check_clock(frame.stamp_s, now_s, now_s - frame.arrived_s, self.parameters.max_age_s)
         except BlindError as fault:
-            navigation = replace(navigation, scan=None, fault=fault)
+            navigation = replace(navigation, scan=None, fault=fault.detached())
         return Perception(frame, segmentation, navigation, model_s)

@@ -1,5 +1,6 @@
 """Ranges, scans and blindness on label images whose geometry is worked out by hand."""
 
+import weakref
 from types import SimpleNamespace
 
 import numpy as np
@@ -216,6 +217,15 @@ def test_a_blind_picture_gives_no_scan(level, named):
     assert (
         result.scan is None and isinstance(result.fault, BlindError) and named in str(result.fault)
     )
+
+
+def test_a_frame_without_a_scan_is_freed_without_the_garbage_collector():
+    _, uncalibrated = navigator(calibration=None)
+    black = 0 * PICTURE
+    alive = weakref.ref(black)
+    result = uncalibrated.update(black, sea(), 5.0, "camera")
+    del black
+    assert "black" in str(result.fault) and alive() is None
 
 
 def test_other_ways_to_be_blind():

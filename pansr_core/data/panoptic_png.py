@@ -26,13 +26,13 @@ class ColourRuns(NamedTuple):
 
 
 def read_colour_runs(path: Path) -> ColourRuns:
-    rgba = cv2.cvtColor(read_picture(path, upright=False), cv2.COLOR_RGB2RGBA)
-    pixels = rgba.view("<u4").ravel()
+    words = read_picture(path, upright=False, mode="RGBX")
+    pixels = words.ravel()
     starts = np.append(0, np.flatnonzero(pixels[1:] != pixels[:-1]) + 1)
     colours, run_colours = np.unique(pixels[starts] & 0xFFFFFF, return_inverse=True)
     if len(colours) > 10_000:
         raise PansrError(f"{path} has {len(colours)} colours: it is not a label image")
-    return ColourRuns(colours, run_colours, np.diff(starts, append=len(pixels)), rgba.shape[:2])
+    return ColourRuns(colours, run_colours, np.diff(starts, append=len(pixels)), words.shape)
 
 
 def read_panoptic_png(path: Path, segments: tuple[Segment, ...] | None = None) -> Labels:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from pansr_core.navigation.blindness import PictureWatch, check_water_is_below
-from pansr_core.navigation.faults import BlindError, NotSetUpError
+from pansr_core.navigation.faults import BlindError, NoScanError, NotSetUpError
 from pansr_core.navigation.field_of_view import FieldOfView, OwnBoat
 from pansr_core.navigation.free_water import Scan, scan_water
 from pansr_core.navigation.horizon import up_from_horizon
@@ -41,7 +41,7 @@ class Navigation:
     platform: Platform
     geometry: Geometry | None
     scan: Scan | None  # only where it can be steered by
-    fault: NotSetUpError | BlindError | None  # why there is no scan
+    fault: NoScanError | None  # why there is no scan
 
 
 class Navigator:
@@ -58,7 +58,7 @@ class Navigator:
         time_s = stamp_s + settings.time_offset_s
         ids = {category.name.lower(): category.id for category in segmentation.classes}
         water, sky = ids.get("water", _NO_CLASS), ids.get("sky", _NO_CLASS)
-        faults: list[NotSetUpError | BlindError] = []
+        faults: list[NoScanError] = []
         try:
             if water == _NO_CLASS:
                 raise NotSetUpError("the model has no class named water")
@@ -66,8 +66,8 @@ class Navigator:
             outline = trace_outline(panoptic, field, water)
             view, platform = self._viewpoint(outline, (sky, water), field, time_s, frame_id)
             geometry: Geometry | None = Geometry(field, view, water)
-        except (NotSetUpError, BlindError) as fault:
-            faults.append(fault)
+        except NoScanError as fault:
+            faults.append(fault.detached())
             field, view = self._stand_ins(panoptic.shape)
             outline, platform, geometry = trace_outline(panoptic, field, water), _ON_BOARD, None
 
@@ -83,7 +83,7 @@ class Navigator:
                 check_water_is_below(panoptic, water, field, view)
                 scan = scan_water(outline, sightings, field, view, settings.min_range_m)
         except BlindError as fault:
-            faults.append(fault)
+            faults.append(fault.detached())
         return Navigation(
             obstacles, _known_bearings(sightings, geometry), positions, sightings.is_upper_bound,
             tracks, platform, geometry, scan, faults[-1] if faults else None,

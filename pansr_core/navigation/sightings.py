@@ -42,9 +42,10 @@ def sight_obstacles(
     boxed = np.flatnonzero(np.bincount(places, minlength=count) == 0)
     boxes = np.reshape([obstacles[place].box_xyxy for place in boxed], (-1, 4)) - 0.5
     columns, rows = boxes[:, [0, 2]].clip(0, width - 1), boxes[:, [3, 3]].clip(0, height - 1)
-    corners = np.nan_to_num(field.lens.rays(columns.ravel(), rows.ravel()))
+    if len(boxed):
+        rays = np.hstack([rays, np.nan_to_num(field.lens.rays(columns.ravel(), rows.ravel()))])
     places = np.concatenate([places, boxed.repeat(2)])
-    bearings, depressions = view.angles(np.hstack([rays, corners]))
+    bearings, depressions = view.angles(rays)
 
     anchors = np.zeros(count)
     anchors[places] = bearings  # any of its own, so that none is split by the turn at 180°

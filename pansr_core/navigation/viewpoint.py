@@ -91,10 +91,12 @@ class Viewpoint:
         return -self.camera_to_level[2].astype(np.float32) @ rays > np.float32(np.sin(least))
 
     def rays_to_water(self, bearings: np.ndarray, ranges_m: np.ndarray) -> np.ndarray:
-        """Optical unit rays [3, ...] for bearings and ranges that broadcast."""
+        """Optical unit rays [3, R, N] for bearings [N] and ranges [R, 1]."""
         slopes = self.height_m / ranges_m
-        level = np.stack(np.broadcast_arrays(np.cos(bearings), np.sin(bearings), -slopes))
-        return np.tensordot(self.camera_to_level.T, level / np.hypot(1, slopes), 1)
+        ahead, port, up = self.camera_to_level[:, :, None, None]
+        return (ahead * np.cos(bearings) + port * np.sin(bearings) - up * slopes) / np.hypot(
+            1, slopes
+        )
 
 
 def wrapped(angles: np.ndarray) -> np.ndarray:
