@@ -3,6 +3,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+from pansr_core.allocator import reuse_freed_memory
 from pansr_core.cli.options import (
     Compare,
     Device,
@@ -67,6 +68,7 @@ def evaluate(
         files.pack(out / "submission.zip")
         print(f"packed {len(pictures)} predictions in {out / 'submission.zip'}")
     if labelled:
+        reuse_freed_memory()
         evaluator = score_split(labelled, files)
         summary = {"input": str(split), "model": source, **evaluator.summary()}
         results.write_results(out, summary, earlier, evaluator.worst_frames())
