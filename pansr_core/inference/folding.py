@@ -20,6 +20,7 @@ class _FusedBottleneck(nn.Module):
         conv, *others = self.shortcut.children() if block.downsample else [None]
         if isinstance(conv, nn.Conv2d) and len(others) == 1 and conv.bias is not None:
             # The two branches are added, so one bias can do for both, and saves a pass.
+            assert self.widen.bias is not None
             self.widen.bias, conv.bias = nn.Parameter(self.widen.bias + conv.bias), None
 
     def forward(self, maps: Tensor) -> Tensor:
