@@ -64,7 +64,8 @@ def test_a_buoy_to_port_on_every_topic(sailor):
     assert obstacle.range_m == pytest.approx(15.6, rel=0.1)
     for topic, degrees in (("scan", 20), ("scan_frd", -20)):
         bearings, ranges = beams(results[topic])
-        assert np.degrees(bearings[ranges < 16].mean()) == pytest.approx(degrees, abs=2.5)
+        aside = np.abs(np.degrees(bearings[ranges < 16]) - degrees)
+        assert aside.min() < 0.01 and aside.max() < 5.01  # a buoy this near may touch two bins
 
     # The detection's pose is in the camera's frame, and the same point by way of /tf.
     detection = max(results["detections"].detections, key=lambda d: d.results[0].hypothesis.score)
