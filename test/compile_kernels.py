@@ -41,8 +41,7 @@ for reference in (2, 4):
     sampled = deformable.deformable_sample(values, sizes, *inputs)
 sampled.sum().backward()
 with torch.no_grad():
-    layers = torch.nn.Conv2d(1, 256, 1).half(), torch.nn.GroupNorm(32, 256).half()
-    norms.convolve_and_norm(half(1, 1, 9, 9), *layers, relu=True)
+    norms.group_norm(half(1, 256, 9, 9), torch.nn.GroupNorm(32, 256).half(), relu=True)
     norms.add_layer_norm(half(9, 256), half(9, 256), torch.nn.LayerNorm(256).half())
 voting.nearest_centre(torch.zeros(1, 22, 2), sizes, torch.zeros(1, 5, 2), torch.zeros(1, 5).long())
 two = np.ones(2, np.float32)

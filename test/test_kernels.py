@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from torch import nn
 
-from pansr_core.kernels import deformable, norms, ownership, upsampling, voting
+from pansr_core.kernels import deformable, norms, ownership, voting
 from pansr_core.kernels.dispatch import HAS_TRITON, plain
 from pansr_core.kernels.levels import cell_counts
 from pansr_core.kernels.linear import perceptron
@@ -25,7 +25,7 @@ def device(request):
     if not HAS_TRITON:
         pytest.skip("Triton is not installed")
     with pytest.MonkeyPatch.context() as patch:
-        for module in (deformable, norms, ownership, upsampling, voting):
+        for module in (deformable, norms, ownership, voting):
             patch.setattr(module, "triton_runs", lambda _: True)
         yield TRITON_DEVICE
 
@@ -73,27 +73,14 @@ def test_norms(device, channels, groups):
     group, layer = nn.GroupNorm(groups, channels).to(device), nn.LayerNorm(channels).to(device)
     for parameter in (*group.parameters(), *layer.parameters()):
         parameter.normal_()
-    maps = torch.randn(2, 3, 5, 11, device=device)
-    for has_bias, relu in ((True, True), (False, False)):
-        conv = nn.Conv2d(3, channels, 1, bias=has_bias).to(device)
-        expected = group(conv(maps)).relu() if relu else group(conv(maps))
-        torch.testing.assert_close(
-            norms.convolve_and_norm(maps, conv, group, relu), expected, atol=1e-4, rtol=1e-4
-        )
+    maps = 2 * torch.randn(2, channels, 5, 11, device=device) + 1
+    torch.testing.assert_close(norms.group_norm(maps.clone(), group, False), group(maps))
+    torch.testing.assert_close(norms.group_norm(maps.clone(), group, True), group(maps).relu())
     stream, update = torch.randn(2, 3, 7, channels, device=device)
     expected = layer(stream + update)
     torch.testing.assert_close(norms.add_layer_norm(stream, update, layer), expected)
     maps[0, 0, 0, 0] = torch.nan
-    assert norms.convolve_and_norm(maps, conv, group, True).isnan().any()
-
-
-@pytest.mark.parametrize("factor", [1, 2, 4])
-@torch.no_grad()
-def test_add_upsampled(device, factor):
-    torch.manual_seed(0)
-    coarse, maps = (torch.randn(2, 3, 4 * n, 7 * n, device=device) for n in (1, factor))
-    expected = maps + nn.functional.interpolate(coarse, scale_factor=factor, mode="bilinear")
-    torch.testing.assert_close(upsampling.add_upsampled(maps, coarse), expected)
+    assert norms.group_norm(maps, group, True).isnan().any()
 
 
 def test_nearest_centre(device):

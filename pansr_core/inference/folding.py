@@ -17,11 +17,6 @@ class _FusedBottleneck(nn.Module):
         super().__init__()
         self.narrow, self.spatial, self.widen = block.conv1, block.conv2, block.conv3
         self.shortcut = block.downsample or nn.Identity()
-        conv, *others = self.shortcut.children() if block.downsample else [None]
-        if isinstance(conv, nn.Conv2d) and len(others) == 1 and conv.bias is not None:
-            # The two branches are added, so one bias can do for both, and saves a pass.
-            assert self.widen.bias is not None
-            self.widen.bias, conv.bias = nn.Parameter(self.widen.bias + conv.bias), None
 
     def forward(self, maps: Tensor) -> Tensor:
         inner = convolve_relu(convolve_relu(maps, self.narrow), self.spatial)

@@ -1,7 +1,6 @@
 """Convolutions, with Winograd's algorithm on the CPU and fused activations on the GPU."""
 
 import torch
-import torch.nn.functional as F
 from torch import Tensor, nn
 
 from pansr_core.kernels.dispatch import tuned_inference
@@ -11,11 +10,6 @@ from pansr_core.kernels.winograd import winograd, winograd_pays
 def convolve(maps: Tensor, conv: nn.Conv2d) -> Tensor:
     if tuned_inference() and maps.is_cpu and winograd_pays(maps, conv):
         return winograd(maps, conv)
-    layout = (conv.kernel_size, conv.stride, conv.padding, conv.groups)
-    if tuned_inference() and maps.is_cuda and layout == ((1, 1), (1, 1), (0, 0), 1):
-        # Unlike cuDNN, a matrix product adds its bias in the same pass.
-        pixels = maps.permute(0, 2, 3, 1)
-        return F.linear(pixels, conv.weight.flatten(1), conv.bias).permute(0, 3, 1, 2)
     return conv(maps)
 
 

@@ -2,7 +2,7 @@
 
 import functools
 import importlib.util
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import Any, TypeVar, cast
@@ -52,22 +52,3 @@ def constant(make: FunctionT) -> FunctionT:
         return make(*arguments) if torch.compiler.is_compiling() else cached(*arguments)
 
     return cast(FunctionT, get)
-
-
-def side_by_side(
-    modules: Iterable[Callable[[Tensor], Tensor]], inputs: list[Tensor]
-) -> list[Tensor]:
-    """Each module on its input. In a CUDA graph they run at once, as small ones leave it idle."""
-    pairs = list(zip(modules, inputs, strict=True))
-    if not (tuned_inference() and inputs[0].is_cuda and torch.cuda.is_current_stream_capturing()):
-        return [module(tensor) for module, tensor in pairs]
-    main, results = torch.cuda.current_stream(), []
-    branches = [main, *(torch.cuda.Stream(priority=-1) for _ in pairs[1:])]
-    for branch in branches[1:]:
-        branch.wait_stream(main)
-    for branch, (module, tensor) in zip(branches, pairs, strict=True):
-        with torch.cuda.stream(branch):
-            results.append(module(tensor))
-    for branch in branches[1:]:
-        main.wait_stream(branch)
-    return results

@@ -3,20 +3,17 @@
 import torch
 from torch import Tensor, nn
 
-from pansr_core.kernels.convolution import convolve
 from pansr_core.kernels.dispatch import triton_runs, tuned_inference
 
 _CPU_BLOCK_ELEMENTS = 2**18
 
 
-def convolve_and_norm(maps: Tensor, conv: nn.Conv2d, norm: nn.GroupNorm, relu: bool) -> Tensor:
-    """`norm(conv(maps))`, then optionally ReLU."""
+def group_norm(maps: Tensor, norm: nn.GroupNorm, relu: bool) -> Tensor:
+    """`norm(maps)`, then optionally ReLU. May overwrite `maps` [B, C, H, W]."""
     if tuned_inference() and triton_runs(maps):
         from pansr_core.kernels.norms_triton import group_norm_triton
 
-        # The norm adds the bias: after cuDNN's convolution that would be a pass of its own.
-        return group_norm_triton(conv._conv_forward(maps, conv.weight, None), conv.bias, norm, relu)
-    maps = convolve(maps, conv)
+        return group_norm_triton(maps, norm, relu)
     if (
         tuned_inference()
         and maps.is_cpu

@@ -34,9 +34,8 @@ def moments_kernel(  # type: ignore[no-untyped-def]
 
 @triton.jit(do_not_specialize=["count", "pixels"])
 def affine_kernel(  # type: ignore[no-untyped-def]
-    parts, additions, weight, bias, affine, count, pixels, epsilon,
+    parts, weight, bias, affine, count, pixels, epsilon,
     CHANNELS: tl.constexpr, GROUP: tl.constexpr, GROUP_2: tl.constexpr, PARTS: tl.constexpr,
-    HAS_ADDED: tl.constexpr,
 ):  # fmt: skip
     """Turns one group's moments into a scale and a shift for each of its channels."""
     image = tl.program_id(1)
@@ -45,16 +44,11 @@ def affine_kernel(  # type: ignore[no-untyped-def]
     part = tl.arange(0, PARTS)[:, None]
     parts += (image * count + part) * 2 * CHANNELS + channel[None, :]
     wanted = (part < count) & real[None, :]
-    means = tl.sum(tl.load(parts, mask=wanted, other=0), axis=0) / pixels
-    squares = tl.sum(tl.load(parts + CHANNELS, mask=wanted, other=0), axis=0) / pixels
-    added = tl.zeros((GROUP_2,), tl.float32)
-    if HAS_ADDED:
-        added = tl.load(additions + channel, mask=real, other=0).to(tl.float32)
-    mean = tl.sum(means + added) / GROUP
-    square = tl.sum(squares + added * (2 * means + added)) / GROUP
+    mean = tl.sum(tl.load(parts, mask=wanted, other=0)) / (pixels * GROUP)
+    square = tl.sum(tl.load(parts + CHANNELS, mask=wanted, other=0)) / (pixels * GROUP)
     deviation = tl.sqrt(tl.maximum(square - mean * mean, 0.0) + epsilon)
     scale = tl.load(weight + channel, mask=real).to(tl.float32) / deviation
-    shift = tl.load(bias + channel, mask=real).to(tl.float32) + (added - mean) * scale
+    shift = tl.load(bias + channel, mask=real).to(tl.float32) - mean * scale
     tl.store(affine + image * 2 * CHANNELS + channel, scale, mask=real)
     tl.store(affine + (image * 2 + 1) * CHANNELS + channel, shift, mask=real)
 
@@ -100,10 +94,7 @@ def _tiling(channels: int, tile: int) -> dict[str, int]:
     return {"CHANNELS": channels, "CHANNELS_2": padded, "BLOCK": max(1, tile // padded)}
 
 
-def group_norm_triton(
-    maps: Tensor, additions: Tensor | None, norm: nn.GroupNorm, relu: bool
-) -> Tensor:
-    """Of `maps` plus one of the `additions` for each channel."""
+def group_norm_triton(maps: Tensor, norm: nn.GroupNorm, relu: bool) -> Tensor:
     maps = maps.contiguous(memory_format=torch.channels_last)
     batch, channels, height, width = maps.shape
     pixels, group, tiling = height * width, channels // norm.num_groups, _tiling(channels, _TILE)
@@ -113,8 +104,7 @@ def group_norm_triton(
     affine = maps.new_empty(batch, 2, channels, dtype=torch.float32)
     moments_kernel[count, batch](maps, parts, pixels, **tiling)
     affine_kernel[norm.num_groups, batch](
-        parts, norm.bias if additions is None else additions, norm.weight, norm.bias, affine,
-        count, pixels, norm.eps, HAS_ADDED=additions is not None,
+        parts, norm.weight, norm.bias, affine, count, pixels, norm.eps,
         CHANNELS=channels, GROUP=group, GROUP_2=triton.next_power_of_2(group), PARTS=_MOST_PARTS,
     )  # fmt: skip
     apply_kernel[blocks, batch](maps, affine, pixels, RELU=relu, **tiling)

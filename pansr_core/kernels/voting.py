@@ -8,7 +8,6 @@ from pansr_core.kernels.dispatch import triton_runs, tuned, tuned_inference
 from pansr_core.kernels.levels import LevelSizes, cell_counts, cell_table, take_cells
 
 RADIUS = 0.02
-_SPARE_SLOTS = 4096
 
 
 def nearest_centre(votes: Tensor, sizes: LevelSizes, centres: Tensor, levels: Tensor) -> Tensor:
@@ -47,10 +46,7 @@ def pool_votes(features: Tensor, weights: Tensor, joined: Tensor, peaks: Tensor)
     features [B, cells, D]; weights and joined [B, cells]; peaks [B, K].
     """
     batch, count = peaks.shape
-    # Most cells join nothing. Spread over spare slots, they do not all queue for one on a GPU.
-    spare = count + torch.arange(joined.shape[1], device=joined.device) % _SPARE_SLOTS
-    slots = torch.where(joined < count, joined, spare)
-    totals = weights.new_ones(batch, count + _SPARE_SLOTS).scatter_add(1, slots, weights)
+    totals = weights.new_ones(batch, count + 1).scatter_add(1, joined, weights)
     # Divided before the sum, which would overflow half precision on a large object.
     shares = (weights / totals.gather(1, joined)).to(features.dtype)
     if tuned_inference() and features.is_cpu and batch == 1:

@@ -1,13 +1,12 @@
 """The deformable encoder: backbone maps in, a feature pyramid and mask features out."""
 
 import torch
+import torch.nn.functional as F
 from torch import Tensor, nn
 
-from pansr_core.kernels.convolution import convolve
 from pansr_core.kernels.dispatch import constant
 from pansr_core.kernels.levels import LevelSizes, cell_table, flatten_levels, sizes_of
 from pansr_core.kernels.norms import add_layer_norm
-from pansr_core.kernels.upsampling import add_upsampled
 from pansr_core.model.pansr.config import PanSRConfig
 from pansr_core.model.pansr.deformable_attention import DeformableAttention
 from pansr_core.model.pansr.layers import ConvNorm, Perceptron, sine_codes
@@ -84,5 +83,10 @@ class MaskFeatures(nn.Module):
         self.output = nn.Conv2d(width, width, 1)
 
     def forward(self, stride_4: Tensor, finest: Tensor) -> Tensor:
-        stride_4 = add_upsampled(self.lateral(stride_4), finest)
-        return convolve(self.blend(stride_4), self.output)
+        stride_4 = self.lateral(stride_4)
+        if finest.shape[2:] != stride_4.shape[2:]:
+            finest = finest.contiguous(memory_format=torch.channels_last)
+            finest = F.interpolate(finest, stride_4.shape[2:], mode="bilinear")
+        stride_4 += finest
+        del finest
+        return self.output(self.blend(stride_4))

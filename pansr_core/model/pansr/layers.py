@@ -6,9 +6,10 @@ from itertools import pairwise
 import torch
 from torch import Tensor, nn
 
+from pansr_core.kernels.convolution import convolve
 from pansr_core.kernels.dispatch import constant
 from pansr_core.kernels.linear import perceptron
-from pansr_core.kernels.norms import convolve_and_norm
+from pansr_core.kernels.norms import group_norm
 
 
 class Perceptron(nn.Module):
@@ -30,7 +31,7 @@ class ConvNorm(nn.Module):
         self.relu = relu
 
     def forward(self, maps: Tensor) -> Tensor:
-        return convolve_and_norm(maps, self.conv, self.norm, self.relu)
+        return group_norm(convolve(maps, self.conv), self.norm, self.relu)
 
 
 @constant

@@ -6,7 +6,6 @@ from typing import NamedTuple
 import torch
 from torch import Tensor, nn
 
-from pansr_core.kernels.convolution import convolve
 from pansr_core.kernels.levels import LevelSizes, flatten_levels, split_levels
 from pansr_core.model.backbones import build_backbone
 from pansr_core.model.pansr.config import PanSRConfig
@@ -77,7 +76,7 @@ class PanSR(nn.Module):
         del features[1:]  # these maps set the peak of memory
         mask_features = self.mask_features(features.pop(), levels[0])
         if self.stride_4 is not None:
-            levels = [convolve(mask_features, self.stride_4), *levels]
+            levels = [self.stride_4(mask_features), *levels]
         maps = self.proposals(levels)
         cells = memory if self.stride_4 is None else flatten_levels(levels)
         proposals = self.proposals.select(maps, cells)

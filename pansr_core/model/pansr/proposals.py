@@ -7,7 +7,6 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from pansr_core.kernels.dispatch import side_by_side
 from pansr_core.kernels.levels import (
     LevelSizes,
     cell_table,
@@ -73,7 +72,7 @@ class ObjectCentricProposals(nn.Module):
         self.heads = nn.ModuleList(ProposalHead(config, s) for s in config.proposal_strides)
 
     def forward(self, levels: list[Tensor]) -> ProposalMaps:
-        maps = flatten_levels(side_by_side(self.heads, levels))
+        maps = flatten_levels([head(level) for head, level in zip(self.heads, levels, strict=True)])
         return ProposalMaps(maps[..., 0], maps[..., 1], maps[..., 2:], sizes_of(levels))
 
     def select(self, maps: ProposalMaps, features: Tensor) -> Proposals:
