@@ -1,6 +1,7 @@
 """Errors that users can act on. Their text names the cause and is shown without a traceback."""
 
 import importlib
+import re
 from typing import Any
 
 
@@ -24,3 +25,8 @@ def require(module: str, purpose: str, extra: str) -> Any:
         raise PansrError(
             f"{purpose} needs {module}: run pip install '.[{extra}]' in the pansr_ros checkout"
         ) from None
+
+
+def without_figures(message: str) -> str:
+    """The same for every occurrence of one problem, whose figures come and go."""
+    return re.sub(r"[-+]?[0-9.]+", "", message)

@@ -1,13 +1,13 @@
 """/diagnostics, and the same problems in the log."""
 
 import math
-import re
 import time
 from collections.abc import Mapping
 
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
 from rclpy.node import Node
 
+from pansr_core.errors import without_figures
 from pansr_core.navigation.faults import NotSetUpError
 from pansr_ros.session import Session
 
@@ -57,7 +57,7 @@ class Diagnostics:
         self, part: str, verdict: _Verdict, values: Mapping[str, object]
     ) -> DiagnosticStatus:
         level, text = verdict
-        now, kind = time.monotonic(), re.sub(r"[-+]?[0-9.]+", "", text)  # figures come and go
+        now, kind = time.monotonic(), without_figures(text)
         self._logged_at = {t: at for t, at in self._logged_at.items() if now - at < _LOG_AGAIN_S}
         if level != DiagnosticStatus.OK and kind not in self._logged_at:
             self._logged_at[kind] = now

@@ -58,7 +58,7 @@ class Navigator:
         time_s = stamp_s + settings.time_offset_s
         ids = {category.name.lower(): category.id for category in segmentation.classes}
         water, sky = ids.get("water", _NO_CLASS), ids.get("sky", _NO_CLASS)
-        faults: list[NoScanError] = []
+        fault: NoScanError | None = None
         try:
             if water == _NO_CLASS:
                 raise NotSetUpError("the model has no class named water")
@@ -66,8 +66,8 @@ class Navigator:
             outline = trace_outline(panoptic, field, water)
             view, platform = self._viewpoint(outline, (sky, water), field, time_s, frame_id)
             geometry: Geometry | None = Geometry(field, view, water)
-        except NoScanError as fault:
-            faults.append(fault.detached())
+        except NoScanError as error:
+            fault = error.detached()
             field, view = self._stand_ins(panoptic.shape)
             outline, platform, geometry = trace_outline(panoptic, field, water), _ON_BOARD, None
 
@@ -82,11 +82,11 @@ class Navigator:
             if geometry:
                 check_water_is_below(panoptic, water, field, view)
                 scan = scan_water(outline, sightings, field, view, settings.min_range_m)
-        except BlindError as fault:
-            faults.append(fault.detached())
+        except BlindError as error:
+            fault = error.detached()
         return Navigation(
             obstacles, _known_bearings(sightings, geometry), positions, sightings.is_upper_bound,
-            tracks, platform, geometry, scan, faults[-1] if faults else None,
+            tracks, platform, geometry, scan, fault,
         )  # fmt: skip
 
     def _field(

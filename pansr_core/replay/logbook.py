@@ -1,12 +1,12 @@
 """What happened in a replay, kept small enough for a day's bag."""
 
-import re
 from array import array
 from collections import Counter
 from typing import Any
 
 import numpy as np
 
+from pansr_core.errors import without_figures
 from pansr_core.pipeline import Perception
 from pansr_core.report.charts import plan_view, timeline
 
@@ -25,7 +25,7 @@ class Logbook:
         self._plotted_s, self._frame, self._tracks = -np.inf, "", 0
 
     def note(self, text: str) -> None:
-        kind = re.sub(r"[-+]?[0-9.]+", "", text)
+        kind = without_figures(text)
         self._notes.setdefault(kind, text)
         self._note_counts[kind] += 1
 
