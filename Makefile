@@ -19,6 +19,7 @@ lint: setup
 	.venv/bin/ruff check
 	.venv/bin/ruff format --check
 	.venv/bin/mypy
+	.venv/bin/lint-imports
 
 test: lint
 	. .ros/env.sh && cd .ros && $(SIDE_BY_SIDE) python -m colcon test --base-paths src .. --packages-select pansr_ros \

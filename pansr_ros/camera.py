@@ -6,10 +6,10 @@ from typing import Any, NamedTuple
 
 from pansr_core.errors import BadImageError
 from pansr_core.messages.images import decode_image
-from pansr_core.messages.results import result_builders
 from pansr_core.messages.sensors import seconds
 from pansr_core.navigation.navigator import Navigation
-from pansr_core.pipeline import Frame, Pipeline
+from pansr_core.pipeline.camera import Frame, Pipeline
+from pansr_core.pipeline.results import result_builders
 from pansr_ros.frame_statistics import FrameStatistics, Timing
 from pansr_ros.message_factory import make
 from pansr_ros.outputs import Outputs
@@ -25,7 +25,10 @@ class Camera:
     def __init__(
         self, name: str, pipeline: Pipeline, outputs: Outputs, on_result: Callable[["Camera"], None]
     ) -> None:
-        self.name, self.pipeline, self.outputs, self._on_result = name, pipeline, outputs, on_result
+        self.name = name
+        self.pipeline = pipeline
+        self.outputs = outputs
+        self._on_result = on_result
         self.latest: Latest | None = None
         self.statistics = FrameStatistics()
 
@@ -45,8 +48,10 @@ class Camera:
         return latest if is_fresh else None
 
     def process(self, arrival: tuple[Any, float]) -> bool:
-        (message, arrived_s), started = arrival, time.monotonic()
-        header, pipeline = message.header, self.pipeline
+        (message, arrived_s) = arrival
+        started = time.monotonic()
+        header = message.header
+        pipeline = self.pipeline
         try:
             frame = Frame(decode_image(message), seconds(header.stamp), header.frame_id, arrived_s)
             perception = pipeline.process(frame)
@@ -59,10 +64,12 @@ class Camera:
         except BadImageError as error:
             self.statistics.count_rejected(f"bad frame on {pipeline.image_topic}: {error}")
         except Exception as error:  # the worker must outlive it, or the node would fall silent
-            self.latest, first_line = None, str(error).partition("\n")[0]
+            self.latest = None
+            first_line = str(error).partition("\n")[0]
             self.statistics.count_failed(f"the model failed: {type(error).__name__}: {first_line}")
         else:
-            finished, latency_s = time.monotonic(), pipeline.now_s() - frame.stamp_s
+            finished = time.monotonic()
+            latency_s = pipeline.now_s() - frame.stamp_s
             self.statistics.count_processed(
                 Timing(finished, perception.model_s, finished - started, latency_s)
             )

@@ -7,7 +7,7 @@ from rclpy.node import Node
 from rclpy.qos import QoSProfile, ReliabilityPolicy
 from sensor_msgs.msg import CompressedImage, Image
 
-from pansr_core.pipeline import Pipeline
+from pansr_core.pipeline.camera import Pipeline
 from pansr_ros.outputs import under
 
 _IMAGE_TYPES = {"sensor_msgs/msg/Image": "raw", "sensor_msgs/msg/CompressedImage": "compressed"}
@@ -20,8 +20,10 @@ def image_topic(node: Node, camera: str, transport: str) -> str:
 
 class CameraInput:
     def __init__(self, node: Node, pipeline: Pipeline, on_image: Callable[[Any], None]) -> None:
-        self._node, self._on_image = node, on_image
-        self.topic, self._transport = pipeline.image_topic, pipeline.parameters.image_transport
+        self._node = node
+        self._on_image = on_image
+        self.topic = pipeline.image_topic
+        self._transport = pipeline.parameters.image_transport
         self._subscription = self._subscribe(
             self._fitting_reliability() or ReliabilityPolicy.BEST_EFFORT
         )

@@ -8,7 +8,7 @@ from rclpy.node import Node
 
 from pansr_core.errors import without_figures
 from pansr_ros.session import Session
-from pansr_ros.verdicts import ERROR, OK, WARN, Verdict, verdicts
+from pansr_ros.verdicts import ERROR, OK, WARN, Status, verdicts
 
 _LOG_AGAIN_S = 30
 
@@ -20,15 +20,15 @@ class Diagnostics:
         self._logged_at: dict[tuple[str, str], float] = {}
 
     def publish(self, session: Session | None, idle_reason: str) -> None:
-        self._publish(verdicts(session) if session else [Verdict("model", WARN, idle_reason, {})])
+        self._publish(verdicts(session) if session else [Status("model", WARN, idle_reason, {})])
 
     def publish_fault(self, text: str) -> None:
         """It is always logged, and waited for, as the process may be about to end."""
         self._logged_at.clear()
-        self._publish([Verdict("model", ERROR, text, {})])
+        self._publish([Status("model", ERROR, text, {})])
         self._publisher.wait_for_all_acked(Duration(seconds=0.5))
 
-    def _publish(self, found: list[Verdict]) -> None:
+    def _publish(self, found: list[Status]) -> None:
         name = self._node.get_fully_qualified_name().removeprefix("/")
         message = DiagnosticArray()
         message.header.stamp = self._node.get_clock().now().to_msg()
@@ -48,7 +48,8 @@ class Diagnostics:
         self._publisher.publish(message)
 
     def _log(self, part: str, level: bytes, text: str) -> None:
-        now, kind = time.monotonic(), (part, without_figures(text))
+        now = time.monotonic()
+        kind = (part, without_figures(text))
         self._logged_at = {k: at for k, at in self._logged_at.items() if now - at < _LOG_AGAIN_S}
         if kind not in self._logged_at:
             self._logged_at[kind] = now

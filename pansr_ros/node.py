@@ -13,9 +13,9 @@ from rclpy.lifecycle import LifecycleNode, LifecycleState, TransitionCallbackRet
 from rclpy.parameter import Parameter
 from std_msgs.msg import Bool
 
-from pansr_core.allocator import return_freed_memory
 from pansr_core.errors import PansrError
-from pansr_core.pipeline import load_model
+from pansr_core.pipeline.camera import load_model
+from pansr_core.support.allocator import return_freed_memory
 from pansr_ros.diagnostics import Diagnostics
 from pansr_ros.outputs import Outputs, advertise
 from pansr_ros.parameters import changed_parameters, declare_parameters
@@ -24,7 +24,8 @@ from pansr_ros.session import Session
 _TICK_S = 0.2
 _TICKS_PER_REPORT = 5
 # Without a tick for this long the process ends, even if Python itself no longer runs.
-_LONGEST_SILENCE_S, _LONGEST_LOADING_SILENCE_S = 30, 600
+_LONGEST_SILENCE_S = 30
+_LONGEST_LOADING_SILENCE_S = 600
 
 
 class PansrNode(LifecycleNode):
@@ -34,7 +35,8 @@ class PansrNode(LifecycleNode):
         self.add_on_set_parameters_callback(self._on_parameters)
         self._outputs: dict[str, Outputs] = {}
         self._session: Session | None = None
-        self._loading, self._ticks = "", 0
+        self._loading = ""
+        self._ticks = 0
         self._diagnostics = Diagnostics(self)
         steady = Clock(clock_type=ClockType.STEADY_TIME)  # a simulation's clock may stand still
         self.create_timer(_TICK_S, self._tick, clock=steady)
@@ -119,7 +121,8 @@ class PansrNode(LifecycleNode):
     def _tick(self) -> None:
         silence_s = _LONGEST_LOADING_SILENCE_S if self._loading else _LONGEST_SILENCE_S
         faulthandler.dump_traceback_later(silence_s, exit=True)
-        session, self._ticks = self._session, self._ticks + 1
+        session = self._session
+        self._ticks = self._ticks + 1
         fault = session.fatal_fault() if session else ""
         health = session.health() if session and not fault else {}
         for name, outputs in self._outputs.items():

@@ -6,7 +6,7 @@ from typing import Any
 from rclpy.node import Node
 from rclpy.qos import DurabilityPolicy, QoSProfile
 
-from pansr_core.messages.results import TOPIC_TYPES
+from pansr_core.pipeline.results import TOPIC_TYPES
 from pansr_ros.message_factory import message_class
 
 _MERGED = ("/tf", "scan", "scan_frd", "label_info", "healthy")

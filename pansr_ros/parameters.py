@@ -1,4 +1,4 @@
-"""Declares `pansr_core.parameters` to ROS, and checks changes to them."""
+"""Declares `pansr_core.pipeline.parameters` to ROS, and checks changes to them."""
 
 from typing import Any
 
@@ -6,9 +6,9 @@ from rcl_interfaces.msg import FloatingPointRange, IntegerRange, ParameterDescri
 from rclpy.node import Node
 from rclpy.parameter import Parameter
 
-from pansr_core.camera_parameters import NodeParameters
 from pansr_core.errors import PansrError
-from pansr_core.parameters import LIVE, Parameters
+from pansr_core.pipeline.camera_parameters import NodeParameters
+from pansr_core.pipeline.parameters import LIVE, Parameters
 
 
 def declare_parameters(node: Node) -> NodeParameters:
@@ -42,10 +42,12 @@ def changed_parameters(
 def _descriptor(schema: dict[str, Any]) -> ParameterDescriptor:
     descriptor = ParameterDescriptor(description=schema["description"])
     if schema["type"] == "integer":
-        low, high = schema["minimum"], schema["maximum"]
+        low = schema["minimum"]
+        high = schema["maximum"]
         descriptor.integer_range = [IntegerRange(from_value=low, to_value=high, step=1)]
     elif schema["type"] == "number":
-        low, high = float(schema["minimum"]), float(schema["maximum"])
+        low = float(schema["minimum"])
+        high = float(schema["maximum"])
         descriptor.floating_point_range = [FloatingPointRange(from_value=low, to_value=high)]
     descriptor.dynamic_typing = schema["type"] in ("number", "array")  # people write 5 for 5.0
     return descriptor

@@ -11,7 +11,7 @@ from sensor_msgs.msg import CameraInfo, Imu
 from tf2_msgs.msg import TFMessage
 
 from pansr_core.messages import sensors as readers
-from pansr_core.navigation.sensors import Sensors
+from pansr_core.navigation.geometry.sensors import Sensors
 from pansr_ros.camera import Camera
 from pansr_ros.outputs import under
 
@@ -47,7 +47,8 @@ class SensorInput:
             self._node.destroy_subscription(subscription)
 
     def _subscribe_info(self, camera: Camera, qos: QoSProfile) -> None:
-        topic, sensors = self.info_topics[camera], camera.pipeline.sensors
+        topic = self.info_topics[camera]
+        sensors = camera.pipeline.sensors
         self._subscribe(CameraInfo, topic, readers.read_camera_info, sensors, qos)
 
     def _subscribe(

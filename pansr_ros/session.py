@@ -6,14 +6,14 @@ from typing import Any
 from rclpy.node import Node
 from std_msgs.msg import Header
 
-from pansr_core.camera_parameters import NodeParameters
 from pansr_core.inference.predictor import Predictor
 from pansr_core.messages.obstacles import label_info_message
-from pansr_core.messages.results import scan_builders
 from pansr_core.messages.sensors import seconds
-from pansr_core.navigation.merged_scan import merge_scans
-from pansr_core.navigation.sensors import Sensors
-from pansr_core.pipeline import Pipeline
+from pansr_core.navigation.geometry.sensors import Sensors
+from pansr_core.navigation.scans.merged_scan import merge_scans
+from pansr_core.pipeline.camera import Pipeline
+from pansr_core.pipeline.camera_parameters import NodeParameters
+from pansr_core.pipeline.results import scan_builders
 from pansr_ros.camera import Camera, Latest
 from pansr_ros.camera_input import CameraInput, image_topic
 from pansr_ros.message_factory import make
@@ -34,7 +34,9 @@ class Session:
         predictor: Predictor,
         outputs: dict[str, Outputs],
     ) -> None:
-        self._node, self.predictor, self._outputs = node, predictor, outputs
+        self._node = node
+        self.predictor = predictor
+        self._outputs = outputs
         boat = Sensors(parameters.shared)
         self.cameras: list[Camera] = []
         for name, own in parameters.cameras.items():
@@ -53,7 +55,8 @@ class Session:
         self._parameters = parameters.shared
         for camera in self.cameras:
             camera.pipeline.apply(parameters.cameras[camera.name])
-        header, predictor = Header(stamp=self._node.get_clock().now().to_msg()), self.predictor
+        header = Header(stamp=self._node.get_clock().now().to_msg())
+        predictor = self.predictor
         labels = label_info_message(make, header, predictor.card.classes, predictor.min_confidence)
         for outputs in self._outputs.values():
             outputs.publish("label_info", labels)

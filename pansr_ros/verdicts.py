@@ -10,34 +10,38 @@ from pansr_core.navigation.faults import NotSetUpError
 from pansr_ros.camera import Camera
 from pansr_ros.session import Session
 
-OK, WARN, ERROR = DiagnosticStatus.OK, DiagnosticStatus.WARN, DiagnosticStatus.ERROR
+OK = DiagnosticStatus.OK
+WARN = DiagnosticStatus.WARN
+ERROR = DiagnosticStatus.ERROR
 _SILENCE_S = 1.5  # without a frame for this long, the camera counts as silent
 _FAULT_SHOWN_S = 5
 
 
-class Verdict(NamedTuple):
+class Status(NamedTuple):
     part: str
     level: bytes
     text: str
     values: dict[str, object]
 
 
-def verdicts(session: Session) -> list[Verdict]:
-    frames, scans = [], []
+def verdicts(session: Session) -> list[Status]:
+    frames = []
+    scans = []
     for camera in session.cameras:
         prefix = f"{camera.name} ".lstrip()
-        counts, geometry = _counts(session, camera), _geometry(session, camera)
-        frames.append(Verdict(f"{prefix}camera", *_frames(session, camera), counts))
-        scans.append(Verdict(f"{prefix}navigation", *_scans(camera), geometry))
+        counts = _counts(session, camera)
+        geometry = _geometry(session, camera)
+        frames.append(Status(f"{prefix}camera", *_frames(session, camera), counts))
+        scans.append(Status(f"{prefix}navigation", *_scans(camera), geometry))
     if session.cameras[0].name:
-        scans.append(Verdict("navigation", *_merged(session, scans), {}))
+        scans.append(Status("navigation", *_merged(session, scans), {}))
     model = {
         "model": session.predictor.card.summary(),
         "device": session.predictor.runs_on,
         "short_side": session.predictor.short_side,
         "frames_failed": sum(camera.statistics.failed for camera in session.cameras),
     }
-    return [*frames, Verdict("model", *_model(session), model), *scans]
+    return [*frames, Status("model", *_model(session), model), *scans]
 
 
 def _counts(session: Session, camera: Camera) -> dict[str, object]:
@@ -53,7 +57,8 @@ def _counts(session: Session, camera: Camera) -> dict[str, object]:
 
 
 def _frames(session: Session, camera: Camera) -> tuple[bytes, str]:
-    statistics, now = camera.statistics, time.monotonic()
+    statistics = camera.statistics
+    now = time.monotonic()
     rejection = statistics.last_rejection
     is_silent = now - statistics.last_received_s > _SILENCE_S
     if rejection and now - rejection.time_s < _FAULT_SHOWN_S:
@@ -88,7 +93,7 @@ def _scans(camera: Camera) -> tuple[bytes, str]:
     return OK, "publishing scans"
 
 
-def _merged(session: Session, scans: list[Verdict]) -> tuple[bytes, str]:
+def _merged(session: Session, scans: list[Status]) -> tuple[bytes, str]:
     blind = [c for c, verdict in zip(session.cameras, scans, strict=True) if verdict.level != OK]
     required = [camera for camera in blind if camera.pipeline.parameters.required]
     if required or len(blind) == len(scans):
@@ -102,8 +107,9 @@ def _geometry(session: Session, camera: Camera) -> dict[str, object]:
     values: dict[str, object] = {"camera_info_topic": session.sensors.info_topics[camera]}
     if (latest := camera.latest) and latest.navigation.geometry:
         view = latest.navigation.geometry.view
-        values["attitude_source"], values["usable_range_m"] = view.source, view.usable_range_m
+        values["attitude_source"] = view.source
+        values["usable_range_m"] = view.usable_range_m
         values["attitude_error_deg"] = f"{math.degrees(view.error_rad):.2f}"
         values["camera_height_m"] = f"{view.height_m:.2f}"
-        values["track_frame"] = latest.navigation.platform.frame or "relative"
+        values["track_frame"] = latest.navigation.ego.frame or "relative"
     return values

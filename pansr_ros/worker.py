@@ -7,7 +7,9 @@ from collections import Counter
 from typing import Any, Protocol
 
 # A first frame may compile kernels. Later, a frame is stuck at many times the slowest so far.
-_FIRST_FRAME_S, _LEAST_PATIENCE_S, _PATIENCE_FACTOR = 600, 10, 10
+_FIRST_FRAME_S = 600
+_LEAST_PATIENCE_S = 10
+_PATIENCE_FACTOR = 10
 
 
 class Source(Protocol):
@@ -44,7 +46,8 @@ class Worker:
 
     def trouble(self, patience_s: float) -> str:
         """Why no result is to be expected any more, if so. A `patience_s` of 0 fits the model."""
-        since_s, slowest_s = self._busy_since_s, self._slowest_s
+        since_s = self._busy_since_s
+        slowest_s = self._slowest_s
         fitting_s = (
             max(_LEAST_PATIENCE_S, _PATIENCE_FACTOR * slowest_s) if slowest_s else _FIRST_FRAME_S
         )

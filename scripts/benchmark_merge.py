@@ -10,26 +10,32 @@ from functools import partial
 import numpy as np
 import torch
 
-from pansr_core.classes import LARS_CLASSES
 from pansr_core.inference.devices import choose_device, choose_precision
 from pansr_core.model.architectures import merge
 from pansr_core.model.contract import MergeRules, Prediction
 from pansr_core.model.pansr.config import PanSRConfig
+from pansr_core.structures.classes import LARS_CLASSES
 
 STUFF_QUERIES = 50
 
 
 def scene(obstacles: int) -> Prediction:
     """Sky, shore and water in bands, and boats of about 40 by 24 pixels on a grid."""
-    features, embeddings = torch.zeros(256, 256, 456), torch.zeros(300, 256)
-    logits, boxes = torch.full((300, 12), -9.0), torch.full((300, 4), 0.5)
+    features = torch.zeros(256, 256, 456)
+    embeddings = torch.zeros(300, 256)
+    logits = torch.full((300, 12), -9.0)
+    boxes = torch.full((300, 4), 0.5)
     features[0] = 10
     for query, (logit, top, bottom) in enumerate([(11, 0, 90), (9, 90, 120), (10, 120, 256)]):
         features[1 + query, top:bottom] = 20
-        logits[query, logit], embeddings[query, 0], embeddings[query, 1 + query] = 4, -1, 1
+        logits[query, logit] = 4
+        embeddings[query, 0] = -1
+        embeddings[query, 1 + query] = 1
     for number in range(obstacles):
-        query, (row, column) = STUFF_QUERIES + number, divmod(number, 20)
-        logits[query, 1], embeddings[query, 0] = 4, 1
+        query = STUFF_QUERIES + number
+        (row, column) = divmod(number, 20)
+        logits[query, 1] = 4
+        embeddings[query, 0] = 1
         boxes[query] = torch.tensor([0.03 + column / 21, 0.5 + row / 21, 0.02, 0.022])
     return Prediction(logits[None], boxes[None], embeddings[None], features[None], boxes.sum())
 

@@ -6,12 +6,12 @@ import timeit
 import cv2
 import numpy as np
 
-from pansr_core.classes import BUOY, LARS_CLASSES, SKY, STATIC_OBSTACLE, WATER
-from pansr_core.navigation.lens import Calibration
+from pansr_core.navigation.geometry.lens import Calibration
+from pansr_core.navigation.geometry.sensors import Sensors
 from pansr_core.navigation.navigator import Navigator
-from pansr_core.navigation.sensors import Sensors
 from pansr_core.navigation.settings import NavigationSettings
-from pansr_core.segmentation import Obstacle, Segmentation
+from pansr_core.structures.classes import BUOY, LARS_CLASSES, SKY, STATIC_OBSTACLE, WATER
+from pansr_core.structures.segmentation import Obstacle, Segmentation
 
 
 def crowded_harbour() -> Segmentation:
@@ -21,7 +21,8 @@ def crowded_harbour() -> Segmentation:
     panoptic = np.select(bands, [WATER.id, STATIC_OBSTACLE.id], SKY.id).astype(np.uint16)
     obstacles = []
     for number in range(50):
-        x, y = 60 + 36 * number, 660 + number % 5 * 70
+        x = 60 + 36 * number
+        y = 660 + number % 5 * 70
         cv2.ellipse(panoptic, (x, y), (25, 14), 0, 0, 360, (1000 + number,), -1)
         obstacles.append(
             Obstacle(1000 + number, BUOY, 1, (x - 25, y - 14, x + 26, y + 15), 1, (x, y + 14))
@@ -36,11 +37,9 @@ def main() -> None:
     )
     matrix = (1400, 0, 960, 0, 1400, 540, 0, 0, 1)
     sensors.calibration = Calibration(1920, 1080, matrix, d=(-0.2, 0.05, 0, 0, 0))
-    navigator, segmentation, times_s = (
-        Navigator(sensors),
-        crowded_harbour(),
-        itertools.count(1, 0.1),
-    )
+    navigator = Navigator(sensors)
+    segmentation = crowded_harbour()
+    times_s = itertools.count(1, 0.1)
     rgb = cv2.cvtColor(segmentation.semantic * 17, cv2.COLOR_GRAY2RGB)
 
     def frame() -> None:

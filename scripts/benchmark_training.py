@@ -14,13 +14,14 @@ from pansr_core.data.layouts import find_split
 from pansr_core.data.split import Split
 from pansr_core.inference.benchmark import StageTimer, peak_memory_mb
 from pansr_core.model.architectures import build_network
-from pansr_core.training.learner import Learner
+from pansr_core.training.distributed import distributed_context
 from pansr_core.training.loader import Steps
 from pansr_core.training.recipe_files import load_recipe
 from pansr_core.training.samples import Samples
-from pansr_core.training.team import joined_team
+from pansr_core.training.train_state import TrainState
 
-LOADED_PICTURES, TIMED_STEPS = 64, 2
+LOADED_PICTURES = 64
+TIMED_STEPS = 2
 
 if __name__ == "__main__":
     recipe = load_recipe(Path(sys.argv[1]), sys.argv[3:])
@@ -31,17 +32,20 @@ if __name__ == "__main__":
         samples.batch(range(number, number + 2))
     print(f"loader: {LOADED_PICTURES / (time.perf_counter() - started):.1f} pictures/s on one core")
 
-    with joined_team("auto") as team:
-        learner = Learner(build_network(recipe.network, len(samples.classes)), recipe, team)
-        steps, timer = Steps(samples, recipe, team), StageTimer(team.device)
+    with distributed_context("auto") as context:
+        train_state = TrainState(
+            build_network(recipe.network, len(samples.classes)), recipe, context
+        )
+        steps = Steps(samples, recipe, context)
+        timer = StageTimer(context.device)
         for step in range(1 + TIMED_STEPS):
             batches = steps[step]
             assert isinstance(batches, list), batches
             if step == 1:  # the first was the warm-up
                 timer.times.clear()
             timer.start()
-            learner.learn(batches, timer.lap)
+            train_state.learn(batches, timer.lap)
         seconds = {stage: np.sum(ms) / 1000 / TIMED_STEPS for stage, ms in timer.times.items()}
         print(", ".join(f"{stage} {value:.2f} s" for stage, value in seconds.items()))
-        print(f"{recipe.batch_size / sum(seconds.values()):.3g} pictures/s on {team.device}")
-        print(f"peak memory in MB: {peak_memory_mb(team.device)}")
+        print(f"{recipe.batch_size / sum(seconds.values()):.3g} pictures/s on {context.device}")
+        print(f"peak memory in MB: {peak_memory_mb(context.device)}")

@@ -7,10 +7,10 @@ trap 'rm -r "$seeded"' EXIT
 mkdir -p out/gpu
 
 "$python" -c 'import torch; print(torch.cuda.get_device_name(), "with torch", torch.__version__)'
-"$python" -m pytest -q test/test_kernels.py test/test_parity.py test/test_fast_paths.py test/test_architectures.py -k 'cuda or triton or half'
+"$python" -m pytest -q test/kernels test/model -k 'cuda or triton or half'
 "$python" -m pansr_core benchmark --device cuda --model lite --json out/gpu/lite.json
 for model in resnet50 swin_l; do
-  "$python" test/seeded.py $model "$seeded/$model.safetensors"
+  "$python" test/helpers/seeded.py $model "$seeded/$model.safetensors"
   # Seeded weights make near-ties of every label, so the tests above check these two instead.
   "$python" -m pansr_core benchmark --device cuda --model "$seeded/$model.safetensors" --no-check --json out/gpu/$model.json
 done

@@ -19,15 +19,16 @@ import torch.nn.functional as F
 from rich.progress import track
 from torch import Tensor, nn
 
-from pansr_core.classes import SKY, STATIC_OBSTACLE, WATER
 from pansr_core.data.coco_panoptic import write_split
 from pansr_core.data.split import Split
-from pansr_core.labels import LabelledFrame, Labels, lars_segment
 from pansr_core.model.inputs import normalise_and_pad
-from pansr_core.pictures import read_picture
+from pansr_core.structures.classes import SKY, STATIC_OBSTACLE, WATER
+from pansr_core.structures.labels import LabelledFrame, Labels, lars_segment
+from pansr_core.support.pictures import read_picture
 
 DINO = "vit_small_patch14_dinov2.lvd142m"
-PATCH, GRID = 14, (16, 32)
+PATCH = 14
+GRID = (16, 32)
 FITTING_FRAMES = 120
 SURE = 0.8
 SEGMENTS = tuple(lars_segment(category.id) for category in (WATER, SKY, STATIC_OBSTACLE))
@@ -41,7 +42,8 @@ def patch_features(dino: nn.Module, rgb: np.ndarray) -> Tensor:
 
 
 def fit_sky_classifier(dino: nn.Module, split: Split) -> nn.Module:
-    features, targets = [], []
+    features = []
+    targets = []
     for number in track(np.linspace(0, len(split) - 1, FITTING_FRAMES).astype(int), "fitting"):
         rgb, labels = split[number]
         classes = labels.category_ids()
@@ -53,7 +55,8 @@ def fit_sky_classifier(dino: nn.Module, split: Split) -> nn.Module:
         )
         features.append(patch_features(dino, rgb)[water < 0.5])
         targets.append(torch.from_numpy(sky[water < 0.5]))
-    inputs, wanted = torch.cat(features), torch.cat(targets)
+    inputs = torch.cat(features)
+    wanted = torch.cat(targets)
     classifier = nn.Linear(inputs.shape[1], 1)
     optimiser = torch.optim.AdamW(classifier.parameters(), lr=3e-3, weight_decay=1)
     for _ in range(400):

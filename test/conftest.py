@@ -82,7 +82,8 @@ def pansr(monkeypatch, capsys):
         monkeypatch.setattr("sys.argv", ["pansr", *map(str, arguments)])
         with pytest.raises(SystemExit) as stop:
             main()
-        printed, code = "".join(capsys.readouterr()), stop.value.code
+        printed = "".join(capsys.readouterr())
+        code = stop.value.code
         return (1, printed + code) if isinstance(code, str) else (code, printed)
 
     return run

@@ -4,12 +4,11 @@ from typing import NamedTuple
 
 from pydantic import Field
 
-from pansr_core.classes import Category
 from pansr_core.model.architectures import NetworkConfig
 from pansr_core.model.contract import MergeRules, Network
-from pansr_core.settings import Settings
-
-SHORT_SIDE_RANGE = (64, 2160)
+from pansr_core.structures.classes import Category
+from pansr_core.structures.model_options import SHORT_SIDE_RANGE
+from pansr_core.support.settings import Settings
 
 
 class ModelCard(Settings):

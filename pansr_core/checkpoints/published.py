@@ -9,10 +9,10 @@ from torch import Tensor
 
 from pansr_core.checkpoints.card import Checkpoint, ModelCard
 from pansr_core.checkpoints.tensors import fill_network
-from pansr_core.classes import LARS_CLASSES
 from pansr_core.errors import PansrError
 from pansr_core.model.pansr.config import PanSRConfig
 from pansr_core.model.pansr.decoder import DecoderLayer
+from pansr_core.structures.classes import LARS_CLASSES
 
 REPOSITORIES = {
     "lars-r50": "lojzezust/pansr-lars-resnet50",
@@ -40,7 +40,8 @@ def _card(name: str, network: PanSRConfig, quality: float) -> ModelCard:
 RESNET_50 = _card("lars-r50", PanSRConfig(), 54.2)
 SWIN_L = _card("lars-swin-l", PanSRConfig(backbone="swin_large", encoder_stride=4), 57.3)
 
-_PIXELS, _QUERIES = "sem_seg_head.pixel_decoder", "sem_seg_head.predictor"
+_PIXELS = "sem_seg_head.pixel_decoder"
+_QUERIES = "sem_seg_head.predictor"
 _TOWERS = {
     "centre": ("center_tower", "center_logits"),
     "objectness": ("cls_tower", "cls_logits"),

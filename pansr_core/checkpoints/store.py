@@ -13,7 +13,7 @@ from pansr_core.checkpoints.card import Checkpoint, ModelCard
 from pansr_core.checkpoints.published import check_md5, is_published, load_published
 from pansr_core.checkpoints.tensors import fill_network
 from pansr_core.errors import PansrError
-from pansr_core.files import atomic
+from pansr_core.support.files import atomic
 
 FORMAT_VERSION = 1
 

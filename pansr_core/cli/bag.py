@@ -15,18 +15,20 @@ def bag(
     frame_id: Annotated[str, Option(help="The camera's optical frame.")] = "camera_optical",
 ) -> None:
     """Make a ROS 2 bag that `ros2 bag play` can feed the node with."""
-    from pansr_core.background import read_ahead
+    from pansr_core.bags.writer import header, make, new_bag
     from pansr_core.data.footage import count_frames, find_footage, read_footage
     from pansr_core.messages.basics import image_message
-    from pansr_core.progress import console, progress_bar
-    from pansr_core.replay.bag_writer import header, make, new_bag
+    from pansr_core.support.background import read_ahead
+    from pansr_core.support.progress import console, progress_bar
 
     files = find_footage(
         [path / "images" if (path / "images").is_dir() else path for path in inputs]
     )
     if out.exists():
         raise PansrError(f"{out} exists already: choose another --out")
-    start_ns, written, rejected = time.time_ns(), 0, 0
+    start_ns = time.time_ns()
+    written = 0
+    rejected = 0
     with new_bag(out) as writer, progress_bar() as progress:
         for still in progress.track(read_ahead(read_footage(files)), count_frames(files)):
             if isinstance(still, BadImageError):

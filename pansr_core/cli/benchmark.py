@@ -80,8 +80,8 @@ def _read_pictures(inputs: list[Path]) -> "list[np.ndarray]":
 
 
 def _simulated_picture(size: str) -> "np.ndarray":
-    from pansr_core.pictures import check_size
     from pansr_core.simulation.scenarios import harbour_frame
+    from pansr_core.support.pictures import check_size
 
     if not re.fullmatch("[0-9]+x[0-9]+", size):
         raise PansrError(f"--size {size}: expected a width and a height, such as 1920x1080")

@@ -3,7 +3,6 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from pansr_core.allocator import reuse_freed_memory
 from pansr_core.cli.options import (
     Compare,
     Device,
@@ -14,7 +13,8 @@ from pansr_core.cli.options import (
     load_predictor,
 )
 from pansr_core.errors import PansrError
-from pansr_core.files import claim_folder
+from pansr_core.support.allocator import reuse_freed_memory
+from pansr_core.support.files import claim_folder
 
 
 def evaluate(
@@ -48,10 +48,8 @@ def evaluate(
 
     if (model is None) == (predictions is None):
         raise PansrError("give either --model or --predictions")
-    limits, earlier = (
-        results.parse_limits(fail_under or []),
-        results.read_summary(compare) if compare else None,
-    )
+    limits = results.parse_limits(fail_under or [])
+    earlier = results.read_summary(compare) if compare else None
     is_scored = has_labels(split) or not submission or bool(limits)
     labelled = Split(split, needs_pictures=model is not None) if is_scored else None
     pictures = {e.name: e.picture for e in labelled.entries} if labelled else split_pictures(split)

@@ -5,7 +5,7 @@ from typer import Option
 
 from pansr_core.cli.options import Overwrite, ShortSide
 from pansr_core.errors import PansrError
-from pansr_core.files import claim_folder
+from pansr_core.support.files import claim_folder
 
 
 def export(
@@ -19,7 +19,7 @@ def export(
     from pansr_core.checkpoints.locate import locate
     from pansr_core.checkpoints.store import load_checkpoint
     from pansr_core.inference.export import export_onnx
-    from pansr_core.progress import console
+    from pansr_core.support.progress import console
 
     if out.suffix != ".onnx":
         raise PansrError(f"--out {out}: the name must end in .onnx")

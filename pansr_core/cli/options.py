@@ -5,23 +5,17 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
+from pansr_core.structures.model_options import DEVICE_HELP, MODEL_HELP, PRECISION_HELP
+
 if TYPE_CHECKING:
     from pansr_core.inference.predictor import Predictor
 
-Model = Annotated[
-    str,
-    Option(
-        help="auto, lite, lars-r50, lars-swin-l, a Hugging Face id, a file or a folder. "
-        "auto is lars-r50 on a GPU and lite otherwise."
-    ),
-]
-Device = Annotated[str, Option(help="auto, cpu, cuda or cuda:N; for ONNX models also tensorrt.")]
+Model = Annotated[str, Option(help=MODEL_HELP)]
+Device = Annotated[str, Option(help=DEVICE_HELP)]
 ShortSide = Annotated[
     int | None, Option(help="The network input's short side; by default the model's own.")
 ]
-Precision = Annotated[
-    str, Option(help="auto (float16 on a GPU), float16, float32, or plain (float32, untuned).")
-]
+Precision = Annotated[str, Option(help=PRECISION_HELP)]
 Overwrite = Annotated[bool, Option("--overwrite", help="Replace earlier results in --out.")]
 Overrides = Annotated[
     list[str] | None,
@@ -37,7 +31,7 @@ FailUnder = Annotated[
 def load_predictor(model: str, device: str, short_side: int | None, precision: str) -> "Predictor":
     """Loads the model that the options name, and says which it is."""
     from pansr_core.inference.predictor import Predictor
-    from pansr_core.progress import console
+    from pansr_core.support.progress import console
 
     predictor = Predictor.load(model, device, short_side, precision)
     console.print(f"model {predictor.summary()}")

@@ -7,7 +7,7 @@ from typer import Argument, Option
 
 from pansr_core.cli.options import Device, Model, Overwrite, Precision, ShortSide, load_predictor
 from pansr_core.errors import BadImageError, PansrError
-from pansr_core.files import claim_folder
+from pansr_core.support.files import claim_folder
 
 
 def predict(
@@ -20,15 +20,18 @@ def predict(
     overwrite: Overwrite = False,
 ) -> None:
     """Label pictures and videos."""
-    from pansr_core.background import read_ahead, write_behind
     from pansr_core.data.footage import count_frames, find_footage, read_footage
     from pansr_core.data.predictions import FOLDERS, write_prediction
-    from pansr_core.progress import console, progress_bar
+    from pansr_core.support.background import read_ahead, write_behind
+    from pansr_core.support.progress import console, progress_bar
 
     files = find_footage(inputs)
     claim_folder(out, (*FOLDERS, "summary.json"), overwrite)
     predictor = load_predictor(model, device, short_side, precision)
-    processed, obstacles, rejected, started = 0, 0, [], time.monotonic()
+    processed = 0
+    obstacles = 0
+    rejected = []
+    started = time.monotonic()
     with write_behind() as write, progress_bar() as progress:
         for still in progress.track(read_ahead(read_footage(files)), count_frames(files)):
             if isinstance(still, BadImageError):
@@ -37,7 +40,8 @@ def predict(
                 continue
             segmentation = predictor(still.rgb)
             write(write_prediction, out, still, segmentation)
-            processed, obstacles = processed + 1, obstacles + len(segmentation.obstacles)
+            processed = processed + 1
+            obstacles = obstacles + len(segmentation.obstacles)
     if not processed:
         raise PansrError("no frame could be read")
 

@@ -6,7 +6,7 @@ from typer import Argument, Option
 
 from pansr_core.cli.options import Compare, FailUnder, Overrides, Overwrite, ShortSide
 from pansr_core.errors import PansrError
-from pansr_core.files import claim_folder
+from pansr_core.support.files import claim_folder
 
 Topic = Annotated[str | None, Option(help="The topic, where the bag has several; or none.")]
 FromParameters = Annotated[str | None, Option(help="Replaces the parameter of this name.")]
@@ -41,18 +41,18 @@ def replay(
     overwrite: Overwrite = False,
 ) -> None:
     """Run the node's pipeline on a bag, without ROS."""
-    from pansr_core.camera_parameters import NodeParameters
-    from pansr_core.interruption import deferred_signals
-    from pansr_core.progress import console
+    from pansr_core.bags.frames import Selection
+    from pansr_core.bags.reader import open_bag
+    from pansr_core.bags.topics import Topics, choose_topics
+    from pansr_core.pipeline.camera_parameters import NodeParameters
+    from pansr_core.pipeline.parameter_file import flattened, read_parameter_file
     from pansr_core.replay import recorder
-    from pansr_core.replay.bag_reader import open_bag
-    from pansr_core.replay.frames import Selection
-    from pansr_core.replay.parameter_file import flattened, read_parameter_file
     from pansr_core.replay.replayer import Replayer
-    from pansr_core.replay.topics import Topics, choose_topics
     from pansr_core.replay.truth import TruthMatcher
     from pansr_core.report import results
-    from pansr_core.settings import apply_overrides
+    from pansr_core.support.interruption import deferred_signals
+    from pansr_core.support.progress import console
+    from pansr_core.support.settings import apply_overrides
 
     values = read_parameter_file(params) if params else {}
     apply_overrides(values, overrides or [])
@@ -65,10 +65,8 @@ def replay(
         raise PansrError(
             f"--camera must name one of the parameters' cameras: {', '.join(cameras) or 'none'}"
         )
-    limits, earlier = (
-        results.parse_limits(fail_under or []),
-        results.read_summary(compare) if compare else None,
-    )
+    limits = results.parse_limits(fail_under or [])
+    earlier = results.read_summary(compare) if compare else None
     if bag.resolve().is_relative_to((out / "bag").resolve()):
         raise PansrError(f"{out / 'bag'} would replace the input: choose another --out")
 
@@ -77,7 +75,8 @@ def replay(
         claim_folder(out, (*recorder.FILES, *results.FILES), overwrite)
         matcher = TruthMatcher(truth) if truth else None
         replayer = Replayer(opened, topics, camera, cameras[camera], use_sim_time, realtime)
-        predictor, stop = replayer.pipeline.predictor, None
+        predictor = replayer.pipeline.predictor
+        stop = None
         if matcher:
             matcher.split.check_classes(predictor.card.classes)
         console.print(f"model {predictor.summary()}, reading {', '.join(filter(None, topics))}")
@@ -92,7 +91,7 @@ def replay(
         "input": str(bag),
         "model": predictor.summary(),
         "topics": topics._asdict(),
-        **replayer.logbook.summary(),
+        **replayer.statistics.summary(),
     }
     summary["notes"] += opened.losses + [f"stopped early: {str(stop) or 'interrupted'}"] * bool(
         stop
@@ -100,7 +99,7 @@ def replay(
     if matcher and matcher.evaluator.total.counts:
         summary |= matcher.evaluator.summary()
     worst = matcher.evaluator.worst_frames() if matcher else []
-    results.write_results(out, summary, earlier, worst, **replayer.logbook.charts())
+    results.write_results(out, summary, earlier, worst, **replayer.statistics.charts())
     print(
         *summary["notes"],
         results.headline(summary),

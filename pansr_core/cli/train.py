@@ -3,8 +3,8 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from pansr_core.allocator import reuse_freed_memory
 from pansr_core.cli.options import Device, Overrides
+from pansr_core.support.allocator import reuse_freed_memory
 
 
 def train(
@@ -23,13 +23,13 @@ def train(
     device: Device = "auto",
 ) -> None:
     """Train or fine-tune a model. For several GPUs: torchrun [options] -m pansr_core train ..."""
+    from pansr_core.training.distributed import distributed_context
     from pansr_core.training.recipe_files import load_recipe
-    from pansr_core.training.team import joined_team
     from pansr_core.training.trainer import Trainer
 
     chosen = load_recipe(recipe, overrides or [], start_from)
     reuse_freed_memory()
-    with joined_team(device) as team:
-        Trainer(chosen, data, out, team).run()
-    if team.is_leader:
+    with distributed_context(device) as context:
+        Trainer(chosen, data, out, context).run()
+    if context.is_leader:
         print(f"use it with --model {out}")

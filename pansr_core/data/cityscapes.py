@@ -4,13 +4,14 @@ from pathlib import Path
 
 import numpy as np
 
-from pansr_core.classes import CITYSCAPES_CLASSES
 from pansr_core.data.entry import Entry
-from pansr_core.labels import Labels, Segment
-from pansr_core.pictures import opened_picture
-from pansr_core.tables import runs
+from pansr_core.structures.classes import CITYSCAPES_CLASSES
+from pansr_core.structures.label_images import runs
+from pansr_core.structures.labels import Labels, Segment
+from pansr_core.support.pictures import opened_picture
 
-_PICTURE, _MASK = "leftImg8bit.png", "gtFine_instanceIds.png"
+_PICTURE = "leftImg8bit.png"
+_MASK = "gtFine_instanceIds.png"
 _PER_CLASS = 1000  # an instance is 1000 x its class + its number; a bare thing class is a crowd
 
 
@@ -37,7 +38,8 @@ def read_cityscapes_labels(entry: Entry) -> Labels:
     starts, lengths = runs(flat[1:] != flat[:-1])
     found, run_ids = np.unique(flat[starts], return_inverse=True)
     classes = {category.id: category for category in CITYSCAPES_CLASSES}
-    segments, table = [], np.zeros(len(found), np.uint16)
+    segments = []
+    table = np.zeros(len(found), np.uint16)
     for place, id in enumerate(found.tolist()):
         if category := classes.get(id // _PER_CLASS or id):
             segments.append(Segment(id, category.id, category.is_thing and id < _PER_CLASS))

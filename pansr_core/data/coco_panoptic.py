@@ -9,13 +9,13 @@ from typing import Any
 
 import numpy as np
 
-from pansr_core.classes import LARS_CLASSES, VOID_CLASS, Category, likeness
 from pansr_core.data.entry import Entry
 from pansr_core.data.layouts import ANNOTATIONS, mask_folder, picture_folder
 from pansr_core.data.panoptic_png import write_panoptic_png
 from pansr_core.errors import PansrError
-from pansr_core.labels import LabelledFrame, Segment
-from pansr_core.pictures import write_picture
+from pansr_core.structures.classes import LARS_CLASSES, VOID_CLASS, Category, likeness
+from pansr_core.structures.labels import LabelledFrame, Segment
+from pansr_core.support.pictures import write_picture
 
 Problems = dict[str, list[str]]  # by an entry's name
 
@@ -55,11 +55,14 @@ def _entries(
     content: dict[str, Any], classes: dict[int, Category], path: Path
 ) -> tuple[list[Entry], Problems]:
     files = {image["id"]: PurePosixPath(image["file_name"]) for image in content["images"]}
-    pictures, masks = picture_folder(path, str(next(iter(files.values()), ""))), mask_folder(path)
+    pictures = picture_folder(path, str(next(iter(files.values()), "")))
+    masks = mask_folder(path)
     stems = Counter(file.stem for file in files.values())
-    entries, problems = [], {}
+    entries = []
+    problems = {}
     for annotation in content["annotations"]:
-        file, listed = files[annotation["image_id"]], annotation["segments_info"]
+        file = files[annotation["image_id"]]
+        listed = annotation["segments_info"]
         name = file.stem if stems[file.stem] == 1 else "_".join(file.parts)
         segments = tuple(
             Segment(s["id"], classes[s["category_id"]].id, bool(s.get("iscrowd")))
@@ -78,7 +81,8 @@ def write_split(
     classes: tuple[Category, ...] = LARS_CLASSES,
 ) -> None:
     """Writes named frames in the LaRS layout."""
-    images, annotations = [], []
+    images = []
+    annotations = []
     for number, (stem, (rgb, labels)) in enumerate(frames):
         write_picture(folder / "images" / f"{stem}.jpg", rgb)
         write_panoptic_png(folder / "panoptic_masks" / f"{stem}.png", labels)

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import NamedTuple
 
-from pansr_core.labels import Segment
+from pansr_core.structures.labels import Segment
 
 
 class Entry(NamedTuple):

@@ -10,14 +10,14 @@ import cv2
 import numpy as np
 
 from pansr_core.errors import BadImageError, PansrError
-from pansr_core.files import natural_order
-from pansr_core.pictures import read_picture
+from pansr_core.support.files import natural_order
+from pansr_core.support.pictures import read_picture
 
 _PICTURES = {".jpg", ".jpeg", ".png", ".bmp", ".tif", ".tiff", ".webp", ".ppm", ".pgm"}
 _VIDEOS = {".mp4", ".avi", ".mov", ".mkv", ".webm", ".m4v", ".mpg", ".mpeg", ".mts", ".ts"}
 
 
-class Still(NamedTuple):
+class NamedFrame(NamedTuple):
     name: str  # unique in its stream, and fit for a file
     source: Path
     rgb: np.ndarray
@@ -45,7 +45,7 @@ def count_frames(files: list[Path]) -> int | None:
     return None if any(map(_is_video, files)) else len(files)
 
 
-def read_footage(files: list[Path]) -> Iterator[Still | BadImageError]:
+def read_footage(files: list[Path]) -> Iterator[NamedFrame | BadImageError]:
     """An unreadable file yields its error, and the stream goes on."""
     taken: set[str] = set()
 
@@ -60,9 +60,9 @@ def read_footage(files: list[Path]) -> Iterator[Still | BadImageError]:
             if _is_video(path):
                 stem = unique(path.stem)
                 for number, rgb in enumerate(_video_frames(path)):
-                    yield Still(unique(f"{stem}_{number:05d}"), path, rgb)
+                    yield NamedFrame(unique(f"{stem}_{number:05d}"), path, rgb)
             else:
-                yield Still(unique(path.stem), path, read_picture(path))
+                yield NamedFrame(unique(path.stem), path, read_picture(path))
         except BadImageError as error:
             yield error
 

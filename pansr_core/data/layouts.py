@@ -37,7 +37,8 @@ def picture_folder(annotations: Path, picture: str) -> Path:
     usual = lars_part(annotations.parent, "images")
     if (usual / picture).is_file():
         return usual
-    here, masks = annotations.resolve().parent, mask_folder(annotations).resolve()
+    here = annotations.resolve().parent
+    masks = mask_folder(annotations).resolve()
     near = (
         p for base in (here, here.parent) for up in (base, base / "images") for p in up.glob("*")
     )

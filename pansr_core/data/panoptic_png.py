@@ -7,9 +7,9 @@ import cv2
 import numpy as np
 
 from pansr_core.errors import PansrError
-from pansr_core.labels import Labels, Segment
-from pansr_core.pictures import read_picture, write_picture
-from pansr_core.tables import look_up, runs
+from pansr_core.structures.label_images import look_up, runs
+from pansr_core.structures.labels import Labels, Segment
+from pansr_core.support.pictures import read_picture, write_picture
 
 
 class ColourRuns(NamedTuple):

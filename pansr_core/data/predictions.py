@@ -3,24 +3,24 @@
 import json
 from pathlib import Path
 
-from pansr_core.data.footage import Still
+from pansr_core.data.footage import NamedFrame
 from pansr_core.data.panoptic_png import write_panoptic_png
+from pansr_core.drawing.overlay import draw_overlay
 from pansr_core.errors import PansrError
-from pansr_core.labels import Segment, instance_number, labels_of, lars_segment
-from pansr_core.overlay import draw_overlay
-from pansr_core.pictures import write_picture
-from pansr_core.segmentation import Segmentation
+from pansr_core.structures.labels import Segment, instance_number, labels_of, lars_segment
+from pansr_core.structures.segmentation import Segmentation
+from pansr_core.support.pictures import write_picture
 
 LABEL_FOLDERS = ("panoptic", "detections")
 FOLDERS = (*LABEL_FOLDERS, "overlays")
 
 
-def write_prediction(out: Path, still: Still, segmentation: Segmentation) -> None:
+def write_prediction(out: Path, still: NamedFrame, segmentation: Segmentation) -> None:
     write_labels(out, still, segmentation)
     write_picture(out / "overlays" / f"{still.name}.jpg", draw_overlay(still.rgb, segmentation))
 
 
-def write_labels(out: Path, still: Still, segmentation: Segmentation) -> None:
+def write_labels(out: Path, still: NamedFrame, segmentation: Segmentation) -> None:
     panoptic, detections = (out / folder for folder in LABEL_FOLDERS)
     write_panoptic_png(panoptic / f"{still.name}.png", labels_of(segmentation))
     obstacles = [

@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 
-from pansr_core.classes import CITYSCAPES_CLASSES, Category
 from pansr_core.data.cityscapes import cityscapes_entries, read_cityscapes_labels
 from pansr_core.data.coco_panoptic import Problems, read_annotations
 from pansr_core.data.entry import Entry
@@ -14,8 +13,9 @@ from pansr_core.data.footage import find_footage
 from pansr_core.data.layouts import ANNOTATIONS, annotation_file, cityscapes_folders, lars_part
 from pansr_core.data.panoptic_png import read_panoptic_png
 from pansr_core.errors import BadImageError, PansrError
-from pansr_core.labels import LabelledFrame, Labels
-from pansr_core.pictures import opened_picture, read_picture
+from pansr_core.structures.classes import CITYSCAPES_CLASSES, Category
+from pansr_core.structures.labels import LabelledFrame, Labels
+from pansr_core.support.pictures import opened_picture, read_picture
 
 
 class Split:
@@ -97,7 +97,8 @@ def _read_panoptic_labels(entry: Entry) -> Labels:
 
 def _file_problems(entry: Entry, needs_picture: bool) -> list[str]:
     """From the files' headers alone, which is quick."""
-    problems, sizes = [], []
+    problems = []
+    sizes = []
     for path in (entry.picture, entry.mask) if needs_picture else (entry.mask,):
         try:
             with opened_picture(path) as picture:

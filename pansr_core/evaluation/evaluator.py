@@ -6,9 +6,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from pansr_core.classes import Category
 from pansr_core.evaluation.scores import Scores
-from pansr_core.labels import Window
+from pansr_core.structures.classes import Category
+from pansr_core.structures.labels import Window
 
 _WORST_FRAMES = 9
 _MISS_WEIGHT = 3  # a miss is worse than a false alarm

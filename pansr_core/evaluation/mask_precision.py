@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from pansr_core.errors import require
-from pansr_core.labels import Labels
-from pansr_core.tables import runs
+from pansr_core.structures.label_images import runs
+from pansr_core.structures.labels import Labels
 
 Annotation = dict[str, Any]  # as COCO has it
 
@@ -24,7 +24,8 @@ def coco_tools(module: str) -> Any:
 
 def thing_masks(labels: Labels, things: set[int]) -> list[Annotation]:
     """Transposed, as COCO counts down the columns; overlaps stay the same."""
-    flat, size = labels.indices.ravel(), labels.indices.shape[::-1]
+    flat = labels.indices.ravel()
+    size = labels.indices.shape[::-1]
     starts, lengths = runs(flat[1:] != flat[:-1])
     annotations = []
     for number, segment in enumerate(labels.segments, 1):

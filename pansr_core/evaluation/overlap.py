@@ -2,12 +2,13 @@
 
 import numpy as np
 
-from pansr_core.labels import Labels
-from pansr_core.tables import runs
+from pansr_core.structures.label_images import runs
+from pansr_core.structures.labels import Labels
 
 
 def joint_histogram(first: np.ndarray, second: np.ndarray, shape: tuple[int, int]) -> np.ndarray:
-    first, second = first.ravel(), second.ravel()
+    first = first.ravel()
+    second = second.ravel()
     starts, lengths = runs((first[1:] != first[:-1]) | (second[1:] != second[:-1]))
     table = np.zeros(shape, np.int64)
     np.add.at(table, (first[starts], second[starts]), lengths)

@@ -6,16 +6,16 @@ from dataclasses import astuple, dataclass
 
 import numpy as np
 
-from pansr_core.classes import SKY, STATIC_OBSTACLE, WATER, Category, has_lars_stuff
 from pansr_core.evaluation.overlap import overlap_table, segment_ious
-from pansr_core.labels import Labels, Segment
+from pansr_core.structures.classes import SKY, STATIC_OBSTACLE, WATER, Category, has_lars_stuff
+from pansr_core.structures.labels import Labels, Segment
 
 _VOID = Segment(0, -1)
 _ANY_THING = 256  # no data set's class
 
 
 @dataclass
-class Tally:
+class PQStat:
     iou: float = 0
     true_positives: int = 0
     false_positives: int = 0
@@ -42,8 +42,8 @@ class PanopticQuality:
         self._things = {category.id for category in classes if category.is_thing} | {_ANY_THING}
         # Only LaRS has classes that excuse things and that count as free space.
         self._is_lars = has_lars_stuff(classes)
-        self.by_class: dict[int, Tally] = defaultdict(Tally)
-        self._agnostic: dict[int, Tally] = defaultdict(Tally)
+        self.by_class: dict[int, PQStat] = defaultdict(PQStat)
+        self._agnostic: dict[int, PQStat] = defaultdict(PQStat)
 
     def add(self, truth: Labels, predicted: Labels, table: np.ndarray | None = None) -> None:
         table = overlap_table(truth, predicted) if table is None else table
@@ -61,7 +61,7 @@ class PanopticQuality:
     def include(self, other: "PanopticQuality") -> None:
         for ours, theirs in ((self.by_class, other.by_class), (self._agnostic, other._agnostic)):
             for id, tally in theirs.items():
-                ours[id] = Tally(*map(operator.add, astuple(ours[id]), astuple(tally)))
+                ours[id] = PQStat(*map(operator.add, astuple(ours[id]), astuple(tally)))
 
     def summary(self) -> dict[str, float]:
         """From 0 to 100, under the official names."""
@@ -79,12 +79,13 @@ class PanopticQuality:
         table: np.ndarray,
         true: list[Segment],
         guessed: list[Segment],
-        tallies: dict[int, Tally],
+        tallies: dict[int, PQStat],
     ) -> None:
         true_classes, classes = (
             np.array([s.category_id for s in side]) for side in (true, guessed)
         )
-        areas, iou = table.sum(0), segment_ious(table)
+        areas = table.sum(0)
+        iou = segment_ious(table)
         is_single = np.array([segment is not _VOID and not segment.is_crowd for segment in true])
         matches = (iou > 0.5) & (true_classes[:, None] == classes) & is_single[:, None]
         for row, column in np.argwhere(matches):

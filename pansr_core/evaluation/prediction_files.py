@@ -6,13 +6,13 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
-from pansr_core.classes import Category
 from pansr_core.data.panoptic_png import read_colour_runs, read_panoptic_png
 from pansr_core.data.predictions import with_confidences
 from pansr_core.errors import PansrError
 from pansr_core.evaluation.semantic import IGNORED
-from pansr_core.files import atomic
-from pansr_core.labels import Labels
+from pansr_core.structures.classes import Category
+from pansr_core.structures.labels import Labels
+from pansr_core.support.files import atomic
 
 # Obstacle, water and sky as R + 256 * G + 65536 * B: the test server's colours, or grey 0, 1 and 2.
 _SERVER_COLOURS = (0x25C3F7, 0xE0A729, 0xA44B5A)

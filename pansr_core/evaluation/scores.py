@@ -5,7 +5,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from pansr_core.classes import CITYSCAPES_CLASSES, Category, has_lars_stuff
 from pansr_core.evaluation import semantic
 from pansr_core.evaluation.mask_precision import (
     FrameMasks,
@@ -15,7 +14,8 @@ from pansr_core.evaluation.mask_precision import (
 )
 from pansr_core.evaluation.overlap import overlap_table, segment_ious
 from pansr_core.evaluation.panoptic_quality import PanopticQuality
-from pansr_core.labels import Labels, Window
+from pansr_core.structures.classes import CITYSCAPES_CLASSES, Category, has_lars_stuff
+from pansr_core.structures.labels import Labels, Window
 
 _SIZE_SIDES = (8, 16, 32, 96)  # an object's size is the side of a square of its area
 _SIZE_NAMES = ("< 8²", "8² to 16²", "16² to 32²", "32² to 96²", "≥ 96²")
@@ -36,7 +36,8 @@ class Scores:
     """`is_panoptic` is false for the semantic track, whose predictions are plain arrays."""
 
     def __init__(self, classes: tuple[Category, ...], is_panoptic: bool = True) -> None:
-        self.classes, self.is_panoptic = classes, is_panoptic
+        self.classes = classes
+        self.is_panoptic = is_panoptic
         self.quality = PanopticQuality(classes)
         self.counts: Counter[Any] = Counter()
         self.masks: list[FrameMasks] = []
@@ -47,7 +48,8 @@ class Scores:
     def of(
         cls, truth: Truth, predicted: Labels | np.ndarray, classes: tuple[Category, ...]
     ) -> "Scores":
-        scores, labels = cls(classes, isinstance(predicted, Labels)), truth.labels
+        scores = cls(classes, isinstance(predicted, Labels))
+        labels = truth.labels
         things = {category.id for category in classes if category.is_thing}
         scores.counts["frames"] = 1
         predicted_ids = None
@@ -124,7 +126,8 @@ class Scores:
         )
 
     def breakdowns(self) -> dict[str, Any]:
-        counts, names = self.counts, {category.id: category.name for category in self.classes}
+        counts = self.counts
+        names = {category.id: category.name for category in self.classes}
         kinds = ["detected"] * has_lars_stuff(self.classes) + ["matched"] * self.is_panoptic
         sizes = {
             name: {"objects": counts["objects", size]}

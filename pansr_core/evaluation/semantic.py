@@ -6,13 +6,19 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from pansr_core.classes import SKY, STATIC_OBSTACLE, WATER
 from pansr_core.evaluation.overlap import joint_histogram
-from pansr_core.labels import Labels, Window
+from pansr_core.structures.classes import SKY, STATIC_OBSTACLE, WATER
+from pansr_core.structures.labels import Labels, Window
 
 NAMES = ("obstacle", "water", "sky")
-OBSTACLE, IS_WATER, IS_SKY, IGNORED = 0, 1, 2, 255
-_EDGE_REACH, _THING_REACH, _SHORE_REACH = 5, 3, 10  # pixels
+OBSTACLE = 0
+IS_WATER = 1
+IS_SKY = 2
+IGNORED = 255
+# pixels
+_EDGE_REACH = 5
+_THING_REACH = 3
+_SHORE_REACH = 10
 _LEAST_COVERAGE = 0.7
 
 
@@ -65,12 +71,12 @@ def score_semantic(
             confusion[label].sum() + confusion[:, label].sum() - confusion[label, label]
         )
 
-    is_shore, is_water, is_obstacle = (
-        true_ids == STATIC_OBSTACLE.id,
-        true == IS_WATER,
-        predicted == OBSTACLE,
-    )
-    near_things, is_detected, misses = np.zeros_like(is_shore), {}, []
+    is_shore = true_ids == STATIC_OBSTACLE.id
+    is_water = true == IS_WATER
+    is_obstacle = predicted == OBSTACLE
+    near_things = np.zeros_like(is_shore)
+    is_detected = {}
+    misses = []
     for number, window in truth.windows_of(things).items():
         area = _widened(window, _THING_REACH)
         mask = truth.indices[area] == number
@@ -82,7 +88,8 @@ def score_semantic(
     counts.update(TP=len(is_detected) - len(misses), FN=len(misses))
 
     area = _around(is_shore, _EDGE_REACH)
-    shore, water = np.ascontiguousarray(is_shore[area]), np.ascontiguousarray(is_water[area])
+    shore = np.ascontiguousarray(is_shore[area])
+    water = np.ascontiguousarray(is_water[area])
     band = (
         _grown(shore, _EDGE_REACH)
         & _grown(water, _EDGE_REACH)
@@ -132,7 +139,9 @@ def semantic_summary(counts: Counter[str]) -> dict[str, float | None]:
         f"IoU_{name}": percent(counts[f"shared_{name}"], counts[f"union_{name}"]) for name in NAMES
     }
     mean_iou = None if None in ious.values() else sum(filter(None, ious.values())) / len(ious)
-    found, missed, false = counts["TP"], counts["FN"], counts["FP"]
+    found = counts["TP"]
+    missed = counts["FN"]
+    false = counts["FP"]
     f1 = percent(2 * found, 2 * found + missed + false) or 0.0
     return {
         **ious,

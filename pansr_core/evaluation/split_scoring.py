@@ -7,18 +7,18 @@ from pathlib import Path
 
 import numpy as np
 
-from pansr_core.background import read_ahead, write_behind
-from pansr_core.data.footage import Still
+from pansr_core.data.footage import NamedFrame
 from pansr_core.data.predictions import write_labels
 from pansr_core.data.split import Split
+from pansr_core.drawing.overlay import tint
 from pansr_core.evaluation.evaluator import Evaluator
 from pansr_core.evaluation.prediction_files import PredictionFiles
 from pansr_core.evaluation.scores import Scores, Truth
-from pansr_core.labels import Labels
-from pansr_core.overlay import tint
-from pansr_core.pictures import read_picture
-from pansr_core.progress import progress_bar
-from pansr_core.segmentation import Segmenter
+from pansr_core.structures.labels import Labels
+from pansr_core.structures.segmentation import Segmenter
+from pansr_core.support.background import read_ahead, write_behind
+from pansr_core.support.pictures import read_picture
+from pansr_core.support.progress import progress_bar
 
 
 def read_truth(split: Split, number: int) -> Truth:
@@ -27,7 +27,7 @@ def read_truth(split: Split, number: int) -> Truth:
 
 def predict_pictures(segment: Segmenter, pictures: dict[str, Path], out: Path) -> None:
     stills = (
-        Still(name, path, read_picture(path, upright=False)) for name, path in pictures.items()
+        NamedFrame(name, path, read_picture(path, upright=False)) for name, path in pictures.items()
     )
     with write_behind() as write, progress_bar() as progress:
         for still in progress.track(read_ahead(stills), len(pictures), description="predicting"):
@@ -43,10 +43,8 @@ def score_split(split: Split, predictions: PredictionFiles) -> Evaluator:
 
     def picture(number: int) -> np.ndarray:
         truth, predicted = read(number)
-        path, shown = (
-            split.entries[number].picture,
-            predicted if isinstance(predicted, Labels) else truth.labels,
-        )
+        path = split.entries[number].picture
+        shown = predicted if isinstance(predicted, Labels) else truth.labels
         rgb = (
             read_picture(path, upright=False)
             if path.is_file()
@@ -58,7 +56,8 @@ def score_split(split: Split, predictions: PredictionFiles) -> Evaluator:
             else rgb
         )
 
-    evaluator, attributes = Evaluator(split.classes, predictions.is_panoptic), split.attributes()
+    evaluator = Evaluator(split.classes, predictions.is_panoptic)
+    attributes = split.attributes()
     with ThreadPoolExecutor(os.cpu_count()) as threads, progress_bar() as progress:
         scored = threads.map(
             lambda number: Scores.of(*read(number), split.classes), range(len(split))

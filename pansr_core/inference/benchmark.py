@@ -18,7 +18,8 @@ class StageTimer:
 
     def __init__(self, device: torch.device) -> None:
         self.times: dict[str, list[float]] = defaultdict(list)
-        self._device, self._last = device, 0.0
+        self._device = device
+        self._last = 0.0
 
     def start(self) -> float:
         self._last = time.perf_counter()
@@ -37,7 +38,8 @@ def time_stages(
     """Milliseconds for each frame, by stage and in `total`, after a warm-up at every size."""
     for picture in {picture.shape: picture for picture in pictures}.values():
         predictor(picture)
-    timer, on_gpu = StageTimer(predictor.device), predictor.device.type == "cuda"
+    timer = StageTimer(predictor.device)
+    on_gpu = predictor.device.type == "cuda"
     times = timer.times
     end = time.perf_counter() + seconds
     for picture in itertools.cycle(pictures):

@@ -6,6 +6,7 @@ from contextlib import AbstractContextManager, nullcontext
 import torch
 
 from pansr_core.errors import PansrError
+from pansr_core.structures.model_options import PRECISIONS
 
 
 def choose_device(name: str) -> torch.device:
@@ -17,7 +18,8 @@ def choose_device(name: str) -> torch.device:
     found = re.fullmatch(r"cuda(?::(\d{1,3}))?", name)
     if not found:
         raise PansrError(f"unknown device '{name}': use auto, cpu, cuda or cuda:N")
-    index, count = int(found[1] or 0), torch.cuda.device_count() * torch.cuda.is_available()
+    index = int(found[1] or 0)
+    count = torch.cuda.device_count() * torch.cuda.is_available()
     if index >= count:
         raise PansrError(
             f"device '{name}' is not available: torch {torch.__version__} finds {count} CUDA "
@@ -28,8 +30,8 @@ def choose_device(name: str) -> torch.device:
 
 def choose_precision(name: str, device: torch.device) -> torch.dtype:
     """`auto` is half precision on a GPU and float32 on the CPU."""
-    if name not in ("auto", "float16", "float32", "plain"):
-        raise PansrError(f"unknown precision '{name}': use auto, float16, float32 or plain")
+    if name not in PRECISIONS:
+        raise PansrError(f"unknown precision '{name}': use one of {', '.join(PRECISIONS)}")
     if name == "float16" and device.type == "cpu":
         raise PansrError("precision float16 needs a CUDA device: use auto or float32")
     return torch.float16 if device.type == "cuda" and name in ("auto", "float16") else torch.float32

@@ -53,7 +53,8 @@ class GraphEngine:
     """Replays one CUDA graph for each input size. A result lasts until the next call."""
 
     def __init__(self, network: Network, precision: torch.dtype) -> None:
-        self._network, self._precision = network, precision
+        self._network = network
+        self._precision = precision
         self._graphs: dict[torch.Size, _Graph] = {}
         self._pool = torch.cuda.graph_pool_handle()  # they never run at once, so they share it
 

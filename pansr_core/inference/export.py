@@ -6,15 +6,16 @@ from pathlib import Path
 
 import torch
 
-from pansr_core.checkpoints.card import SHORT_SIDE_RANGE, Checkpoint
+from pansr_core.checkpoints.card import Checkpoint
 from pansr_core.checkpoints.store import card_metadata
 from pansr_core.errors import require
-from pansr_core.files import atomic
 from pansr_core.inference.engines import PlainEngine
 from pansr_core.inference.onnx_engine import OnnxEngine
 from pansr_core.inference.self_check import check_prediction, probe_images
 from pansr_core.model.contract import Prediction
 from pansr_core.model.inputs import SIZE_MULTIPLE
+from pansr_core.structures.model_options import SHORT_SIDE_RANGE
+from pansr_core.support.files import atomic
 
 OPSET = 18  # TensorRT miscomputes GridSample from opset 20 on
 _TRACED_SIZE = (416, 608)
@@ -27,7 +28,8 @@ def export_onnx(checkpoint: Checkpoint, path: Path) -> None:
     for module in ("onnxscript", "onnxruntime"):
         require(module, "exporting")
     card, network = checkpoint
-    cpu, most = torch.device("cpu"), 2 * SHORT_SIDE_RANGE[1] // SIZE_MULTIPLE
+    cpu = torch.device("cpu")
+    most = 2 * SHORT_SIDE_RANGE[1] // SIZE_MULTIPLE
     sides = {
         axis: SIZE_MULTIPLE * torch.export.Dim(name, min=4, max=most)
         for axis, name in ((2, "rows"), (3, "columns"))

@@ -16,7 +16,9 @@ from pansr_core.model.contract import Network
 class _FusedBottleneck(nn.Module):
     def __init__(self, block: Bottleneck) -> None:
         super().__init__()
-        self.narrow, self.spatial, self.widen = block.conv1, block.conv2, block.conv3
+        self.narrow = block.conv1
+        self.spatial = block.conv2
+        self.widen = block.conv3
         self.shortcut = block.downsample or nn.Identity()
 
     def forward(self, maps: Tensor) -> Tensor:

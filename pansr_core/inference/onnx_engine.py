@@ -82,7 +82,8 @@ def load_onnx(path: Path, device: str, precision: str) -> OnnxEngine:
         raise PansrError(f"an ONNX model runs in float32, not in precision '{precision}'")
     engine = OnnxEngine(path, "cpu" if precision == "plain" else device)
     if engine.kind != "cpu":
-        images, problem = probe_images(torch.device("cpu")), f"{engine.kind} differs from the CPU"
+        images = probe_images(torch.device("cpu"))
+        problem = f"{engine.kind} differs from the CPU"
         expected = OnnxEngine(path, "cpu")(images)
         check_prediction(expected, engine(images), engine.card.merge_rules(), problem)
     return engine

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 import torch
 
-from pansr_core.checkpoints.card import SHORT_SIDE_RANGE, ModelCard
+from pansr_core.checkpoints.card import ModelCard
 from pansr_core.checkpoints.locate import locate
 from pansr_core.checkpoints.store import load_checkpoint
 from pansr_core.errors import BadImageError, PansrError
@@ -19,8 +19,9 @@ from pansr_core.inference.onnx_engine import load_onnx
 from pansr_core.inference.resize import input_size, network_input
 from pansr_core.kernels.dispatch import HAS_TRITON, plain
 from pansr_core.model.architectures import merge
-from pansr_core.pictures import check_size
-from pansr_core.segmentation import Segmentation
+from pansr_core.structures.model_options import SHORT_SIDE_RANGE
+from pansr_core.structures.segmentation import Segmentation
+from pansr_core.support.pictures import check_size
 
 _NO_TRITON = "without Triton the GPU path is slower and needs more memory: pip install triton"
 
@@ -36,7 +37,9 @@ class Predictor:
         short_side: int | None = None,
         runs_on: str = "",
     ) -> None:
-        self.card, self.device, self.runs_on = card, device, runs_on
+        self.card = card
+        self.device = device
+        self.runs_on = runs_on
         self.short_side = card.short_side if short_side is None else short_side
         self.min_confidence = card.min_confidence  # obstacles below it are not reported
         self._engine = engine

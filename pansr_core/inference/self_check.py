@@ -14,8 +14,8 @@ from pansr_core.kernels.dispatch import plain
 from pansr_core.kernels.ownership import MASK_STRIDE
 from pansr_core.model.architectures import merge
 from pansr_core.model.contract import MergeRules, Prediction
-from pansr_core.pictures import read_picture
-from pansr_core.segmentation import Segmentation
+from pansr_core.structures.segmentation import Segmentation
+from pansr_core.support.pictures import read_picture
 
 _PROBE = Path(__file__).with_name("probe.jpg")  # a frame of the simulated harbour
 _MOST_FEATURE_ERROR = 0.03
@@ -65,7 +65,8 @@ def _changed_queries(expected: Prediction, found: Prediction, kind: slice) -> tu
         torch.cdist(boxes, theirs[1], p=torch.inf),
         torch.cdist(embeddings, theirs[2]) / embeddings.norm(dim=1, keepdim=True),
     )
-    is_used, has_twin = scores.any(1), (torch.stack(errors) <= _MOST_QUERY_ERROR).all(0).any(1)
+    is_used = scores.any(1)
+    has_twin = (torch.stack(errors) <= _MOST_QUERY_ERROR).all(0).any(1)
     return int((is_used & ~has_twin).sum()), int(is_used.sum())
 
 

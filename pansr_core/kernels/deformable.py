@@ -60,7 +60,8 @@ def _sample_cpu(
 ) -> Tensor:
     """One `embedding_bag` sums a head's four corners of all points without storing the samples."""
     batch, _, heads, levels, points, _ = offsets.shape
-    cells, channels = values.shape[1], values.shape[3]
+    cells = values.shape[1]
+    channels = values.shape[3]
     rows = values.float().reshape(-1, channels)
     # Everything below is flat over (head, level, point): long inner loops are what vectorises.
     table = level_table(sizes, values.device).repeat_interleave(points, 0).repeat(heads, 1)

@@ -42,7 +42,8 @@ def sample_kernel(  # type: ignore[no-untyped-def]
     REFERENCE: tl.constexpr, BLOCK: tl.constexpr, BACKWARD: tl.constexpr,
 ):  # fmt: skip
     """One head of a block of queries. Going backward, `output` holds the output's gradient."""
-    head, image = tl.program_id(1), tl.program_id(2).to(tl.int64)
+    head = tl.program_id(1)
+    image = tl.program_id(2).to(tl.int64)
     query = tl.program_id(0) * BLOCK + tl.arange(0, BLOCK)[:, None]
     real = query < queries
     query = image * queries + tl.minimum(query, queries - 1)
@@ -57,7 +58,8 @@ def sample_kernel(  # type: ignore[no-untyped-def]
     if BACKWARD:
         gradient = tl.load(output + row * CHANNELS + channel, mask=wanted, other=0).to(tl.float32)
     for level in range(LEVELS):
-        width, height = tl.load(table + 3 * level), tl.load(table + 3 * level + 1)
+        width = tl.load(table + 3 * level)
+        height = tl.load(table + 3 * level + 1)
         first_cell = tl.load(table + 3 * level + 2)
         for point in tl.static_range(POINTS):
             sample = row * (LEVELS * POINTS) + level * POINTS + point
@@ -70,7 +72,8 @@ def sample_kernel(  # type: ignore[no-untyped-def]
             x_grad = tl.zeros((BLOCK, 1), tl.float32)
             y_grad = tl.zeros((BLOCK, 1), tl.float32)
             for corner in tl.static_range(4):
-                x, y = left + corner % 2, top + corner // 2
+                x = left + corner % 2
+                y = top + corner // 2
                 x_share = right_share if corner % 2 == 1 else 1 - right_share
                 y_share = low_share if corner // 2 == 1 else 1 - low_share
                 inside = wanted & (x >= 0) & (x < width) & (y >= 0) & (y < height)

@@ -11,7 +11,7 @@ from pansr_core.kernels.dispatch import tuned_inference
 _CPU_BLOCK_ELEMENTS = 2**21  # of the hidden layer, so that it never leaves the cache
 
 
-def perceptron(inputs: Tensor, layers: Sequence[nn.Linear]) -> Tensor:
+def mlp(inputs: Tensor, layers: Sequence[nn.Linear]) -> Tensor:
     *hidden, last = layers
     if not tuned_inference():
         for layer in hidden:

@@ -7,7 +7,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from pansr_core.kernels.ownership import MASK_STRIDE, Claims
+from pansr_core.kernels.ownership import MASK_STRIDE, MaskCandidates
 
 
 class Taps(NamedTuple):
@@ -44,14 +44,17 @@ def _axis_taps(cells: int, inputs: int, outputs: int, device: torch.device) -> T
     )
 
 
-def resampling(claims: Claims) -> tuple[Taps, Taps, np.ndarray]:
+def resampling(candidates: MaskCandidates) -> tuple[Taps, Taps, np.ndarray]:
     """The filters down and across, and the output pixels [K, 4] that each window reaches."""
     down, across = (
-        _axis_taps(*sizes, claims.features.device)
+        _axis_taps(*sizes, candidates.features.device)
         for sizes in zip(
-            claims.features.shape[1:], claims.input_size, claims.output_size, strict=True
+            candidates.features.shape[1:],
+            candidates.input_size,
+            candidates.output_size,
+            strict=True,
         )
     )
-    left, top, right, bottom = claims.windows.T
+    left, top, right, bottom = candidates.windows.T
     reach = across.first_pixel[left], down.first_pixel[top]
     return down, across, np.stack([*reach, across.end_pixel[right], down.end_pixel[bottom]], axis=1)

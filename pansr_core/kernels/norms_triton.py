@@ -15,7 +15,9 @@ def moments_kernel(  # type: ignore[no-untyped-def]
     CHANNELS: tl.constexpr, CHANNELS_2: tl.constexpr, BLOCK: tl.constexpr,
 ):  # fmt: skip
     """Each channel's sum and sum of squares over a share of the pixels."""
-    part, image, count = tl.program_id(0), tl.program_id(1), tl.num_programs(0)
+    part = tl.program_id(0)
+    image = tl.program_id(1)
+    count = tl.num_programs(0)
     channel = tl.arange(0, CHANNELS_2)
     maps += image.to(tl.int64) * pixels * CHANNELS
     sums = tl.zeros((BLOCK, CHANNELS_2), tl.float32)
@@ -80,7 +82,8 @@ def add_layer_norm_kernel(  # type: ignore[no-untyped-def]
     row = tl.program_id(0).to(tl.int64) * BLOCK + tl.arange(0, BLOCK)[:, None]
     channel = tl.arange(0, CHANNELS_2)[None, :]
     real = channel < CHANNELS
-    index, wanted = row * CHANNELS + channel, (row < rows) & real
+    index = row * CHANNELS + channel
+    wanted = (row < rows) & real
     value = tl.load(stream + index, mask=wanted, other=0).to(tl.float32)
     value += tl.load(update + index, mask=wanted, other=0).to(tl.float32)
     value = tl.where(real, value - tl.sum(value, axis=1, keep_dims=True) / CHANNELS, 0.0)
@@ -97,7 +100,9 @@ def _tiling(channels: int, tile: int) -> dict[str, int]:
 def group_norm_triton(maps: Tensor, norm: nn.GroupNorm, relu: bool) -> Tensor:
     maps = maps.contiguous(memory_format=torch.channels_last)
     batch, channels, height, width = maps.shape
-    pixels, group, tiling = height * width, channels // norm.num_groups, _tiling(channels, _TILE)
+    pixels = height * width
+    group = channels // norm.num_groups
+    tiling = _tiling(channels, _TILE)
     blocks = triton.cdiv(pixels, tiling["BLOCK"])
     count = min(blocks, _MOST_PARTS)
     parts = maps.new_empty(batch, count, 2, channels, dtype=torch.float32)
@@ -112,7 +117,8 @@ def group_norm_triton(maps: Tensor, norm: nn.GroupNorm, relu: bool) -> Tensor:
 
 
 def add_layer_norm_triton(stream: Tensor, update: Tensor, norm: nn.LayerNorm) -> Tensor:
-    update, tiling = update.contiguous(), _tiling(stream.shape[-1], _TILE // 4)
+    update = update.contiguous()
+    tiling = _tiling(stream.shape[-1], _TILE // 4)
     rows = stream.numel() // stream.shape[-1]
     add_layer_norm_kernel[(triton.cdiv(rows, tiling["BLOCK"]),)](
         stream.contiguous(), update, norm.weight, norm.bias, rows, norm.eps, **tiling

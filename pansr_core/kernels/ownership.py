@@ -17,7 +17,7 @@ ROW_KEY = 2**16
 
 
 @dataclass(frozen=True)
-class Claims:
+class MaskCandidates:
     """The K queries that compete. The arrays are on the host."""
 
     features: Tensor  # [D, H, W]
@@ -60,43 +60,48 @@ def limit_to_windows(logits: Tensor, windows: Tensor) -> Tensor:
     return torch.where(inside, logits, OUTSIDE_LOGIT)
 
 
-def assign_pixels(claims: Claims) -> Ownership:
+def assign_pixels(candidates: MaskCandidates) -> Ownership:
     """A pixel goes to the thing with the largest rank * mask if that exceeds 0.5, else to stuff."""
-    if tuned() and triton_runs(claims.features) and len(claims.ranks):
+    if tuned() and triton_runs(candidates.features) and len(candidates.ranks):
         from pansr_core.kernels.ownership_triton import assign_triton
 
-        return assign_triton(claims)
-    if tuned() and claims.features.is_cpu:
+        return assign_triton(candidates)
+    if tuned() and candidates.features.is_cpu:
         from pansr_core.kernels.ownership_cpu import assign_cpu
 
-        return assign_cpu(claims)
-    return _assign_plain(claims)
+        return assign_cpu(candidates)
+    return _assign_plain(candidates)
 
 
-def _assign_plain(claims: Claims) -> Ownership:
-    device, size = claims.features.device, claims.output_size
-    counts = np.zeros((4, len(claims.ranks)), np.int64)
+def _assign_plain(candidates: MaskCandidates) -> Ownership:
+    device = candidates.features.device
+    size = candidates.output_size
+    counts = np.zeros((4, len(candidates.ranks)), np.int64)
     best = torch.full(size, -1.0, device=device)
     owners = torch.zeros(size, dtype=torch.int16, device=device)
     is_on = torch.zeros(size, dtype=torch.bool, device=device)
-    for query in np.argsort(claims.is_thing, kind="stable").tolist():
-        logits = torch.einsum("d,dhw->hw", claims.embeddings[query], claims.features).float()
-        logits = limit_to_windows(logits, torch.as_tensor(claims.windows[query], device=device))
+    for query in np.argsort(candidates.is_thing, kind="stable").tolist():
+        logits = torch.einsum(
+            "d,dhw->hw", candidates.embeddings[query], candidates.features
+        ).float()
+        logits = limit_to_windows(logits, torch.as_tensor(candidates.windows[query], device=device))
         padded = F.interpolate(logits[None, None], scale_factor=MASK_STRIDE, mode="bilinear")
-        cropped = padded[..., : claims.input_size[0], : claims.input_size[1]]
+        cropped = padded[..., : candidates.input_size[0], : candidates.input_size[1]]
         mask = F.interpolate(cropped, size, mode="bilinear")[0, 0].sigmoid()
-        score = mask * float(claims.ranks[query])
-        if claims.is_thing[query]:  # doubled, a score above 0.5 beats all stuff
+        score = mask * float(candidates.ranks[query])
+        if candidates.is_thing[query]:  # doubled, a score above 0.5 beats all stuff
             score = torch.where(score > 0.5, 2 * score, -1)
         wins = score > best
-        best, is_on = torch.maximum(best, score), torch.where(wins, mask >= 0.5, is_on)
+        best = torch.maximum(best, score)
+        is_on = torch.where(wins, mask >= 0.5, is_on)
         owners.masked_fill_(wins, query + 1)
         counts[MASK_AREA, query] = int((mask >= 0.5).sum())
 
-    for query, centre in enumerate(claims.centre_columns):
+    for query, centre in enumerate(candidates.centre_columns):
         owned = owners == query + 1
         rows, columns = (owned & is_on).nonzero().T.cpu().numpy()
-        counts[OWNED_AREA, query], counts[AREA, query] = int(owned.sum()), len(rows)
-        if claims.is_thing[query]:
+        counts[OWNED_AREA, query] = int(owned.sum())
+        counts[AREA, query] = len(rows)
+        if candidates.is_thing[query]:
             counts[LOWEST, query] = pixel_key(rows, columns, centre).max(initial=0)
     return Ownership(owners * is_on, counts)

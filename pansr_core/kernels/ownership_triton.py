@@ -6,9 +6,10 @@ import triton
 import triton.language as tl
 
 from pansr_core.kernels.mask_resampling import resampling
-from pansr_core.kernels.ownership import OUTSIDE_LOGIT, ROW_KEY, Claims, Ownership
+from pansr_core.kernels.ownership import OUTSIDE_LOGIT, ROW_KEY, MaskCandidates, Ownership
 
-_ROWS, _COLUMNS = 16, 64
+_ROWS = 16
+_COLUMNS = 64
 # A query's record: reach (4), window (4), is_thing, centre column, and the bits of its rank.
 _RECORD = 11
 
@@ -26,10 +27,13 @@ def assign_kernel(  # type: ignore[no-untyped-def]
     ROWS: tl.constexpr, COLUMNS: tl.constexpr, RECORD: tl.constexpr,
     OUTSIDE: tl.constexpr, KEY: tl.constexpr,
 ):  # fmt: skip
-    top, left = tl.program_id(1) * ROWS, tl.program_id(0) * COLUMNS
-    row, column = top + tl.arange(0, ROWS)[:, None], left + tl.arange(0, COLUMNS)[None, :]
+    top = tl.program_id(1) * ROWS
+    left = tl.program_id(0) * COLUMNS
+    row = top + tl.arange(0, ROWS)[:, None]
+    column = left + tl.arange(0, COLUMNS)[None, :]
     real = (row < height) & (column < width)
-    row_taps, column_taps = 3 * tl.minimum(row, height - 1), 3 * tl.minimum(column, width - 1)
+    row_taps = 3 * tl.minimum(row, height - 1)
+    column_taps = 3 * tl.minimum(column, width - 1)
     best = tl.full((ROWS, COLUMNS), -1.0, tl.float32)
     owner = tl.full((ROWS, COLUMNS), -1, tl.int32)
     is_on = tl.zeros((ROWS, COLUMNS), tl.int32)
@@ -72,18 +76,19 @@ def assign_kernel(  # type: ignore[no-untyped-def]
                 tl.atomic_max(counts + 3 * queries + query, tl.max(key * owned), sem="relaxed")
 
 
-def assign_triton(claims: Claims) -> Ownership:
-    down, across, reach = resampling(claims)
-    device, (height, width) = claims.features.device, map(int, claims.output_size)
-    logits = claims.embeddings @ claims.features.flatten(1)
-    fields = [claims.is_thing, claims.centre_columns, claims.ranks.view(np.int32)]
-    records = np.column_stack([reach, claims.windows, *fields]).astype(np.int32, order="C")
+def assign_triton(candidates: MaskCandidates) -> Ownership:
+    down, across, reach = resampling(candidates)
+    device = candidates.features.device
+    (height, width) = map(int, candidates.output_size)
+    logits = candidates.embeddings @ candidates.features.flatten(1)
+    fields = [candidates.is_thing, candidates.centre_columns, candidates.ranks.view(np.int32)]
+    records = np.column_stack([reach, candidates.windows, *fields]).astype(np.int32, order="C")
     owners = torch.empty(height, width, dtype=torch.int16, device=device)
     counts = torch.zeros(4, len(records), dtype=torch.int32, device=device)
     assign_kernel[triton.cdiv(width, _COLUMNS), triton.cdiv(height, _ROWS)](
         logits, torch.from_numpy(records).to(device, non_blocking=True),
         down.cells, down.weights, across.cells, across.weights, owners, counts,
-        len(records), *claims.features.shape[1:], height, width,
+        len(records), *candidates.features.shape[1:], height, width,
         ROWS=_ROWS, COLUMNS=_COLUMNS, RECORD=_RECORD, OUTSIDE=OUTSIDE_LOGIT, KEY=ROW_KEY,
     )  # fmt: skip
     return Ownership(owners, counts.cpu().numpy())

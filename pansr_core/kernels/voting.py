@@ -25,7 +25,8 @@ def nearest_centre(votes: Tensor, sizes: LevelSizes, centres: Tensor, levels: Te
         return nearest_centre_triton(votes, vote_levels, limits, centres, levels)
 
     count = centres.shape[1]
-    distances, indices = [], []
+    distances = []
+    indices = []
     for level, level_votes in enumerate(votes.split(cell_counts(sizes), dim=1)):
         on_level = levels == level
         candidates = torch.where(on_level[..., None], centres, 1e9)
@@ -52,7 +53,8 @@ def pool_votes(features: Tensor, weights: Tensor, joined: Tensor, peaks: Tensor)
     if tuned_inference() and features.is_cpu and batch == 1:
         (voters,) = (joined[0] < count).nonzero(as_tuple=True)
         proposals, order = joined[0, voters].sort()
-        starts, voters = torch.searchsorted(proposals, torch.arange(count)), voters[order]
+        starts = torch.searchsorted(proposals, torch.arange(count))
+        voters = voters[order]
         pooled = F.embedding_bag(
             voters, features[0], starts, mode="sum", per_sample_weights=shares[0, voters]
         )

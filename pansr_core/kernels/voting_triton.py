@@ -13,14 +13,17 @@ def nearest_kernel(  # type: ignore[no-untyped-def]
 ):
     image = tl.program_id(1)
     cell = tl.program_id(0) * BLOCK + tl.arange(0, BLOCK)
-    real, vote = cell < cells, image * cells + cell
-    x, y = tl.load(votes + 2 * vote, mask=real), tl.load(votes + 2 * vote + 1, mask=real)
+    real = cell < cells
+    vote = image * cells + cell
+    x = tl.load(votes + 2 * vote, mask=real)
+    y = tl.load(votes + 2 * vote + 1, mask=real)
     level = tl.load(vote_levels + cell, mask=real).to(tl.int32)
     least = tl.load(limits + vote, mask=real)
     nearest = tl.zeros((BLOCK,), tl.int32) + count
     for index in range(count):
         centre = image * count + index
-        dx, dy = x - tl.load(centres + 2 * centre), y - tl.load(centres + 2 * centre + 1)
+        dx = x - tl.load(centres + 2 * centre)
+        dy = y - tl.load(centres + 2 * centre + 1)
         distance = dx * dx + dy * dy
         nearer = (distance < least) & (level == tl.load(levels + centre).to(tl.int32))
         least = tl.where(nearer, distance, least)

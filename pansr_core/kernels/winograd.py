@@ -6,7 +6,9 @@ from torch import Tensor, nn
 
 from pansr_core.kernels.dispatch import constant
 
-_OUT, _IN = 6, 8  # the side of a tile, after and before the convolution
+# the side of a tile, after and before the convolution
+_OUT = 6
+_IN = 8
 _BLOCK_ELEMENTS = 50_000  # tiles times channels that are transformed together, within the cache
 
 
@@ -57,7 +59,8 @@ def winograd(maps: Tensor, conv: nn.Conv2d) -> Tensor:
         for block in range(0, height, down * _OUT):
             tops = range(block, min(block + down * _OUT, height), _OUT)
             for row, top in enumerate(tops):
-                first, end = max(top - 1, 0), min(top + _IN - 1, height)
+                first = max(top - 1, 0)
+                end = min(top + _IN - 1, height)
                 half = halves[:, row * across * _OUT + 1 :][:, :width].flatten(1)
                 torch.mm(for_input[:, first - top + 1 : end - top + 1], source[first:end], out=half)
             for half, factors, product in zip(halves, weights, products, strict=True):

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from scipy.spatial.transform import Rotation
 
-from pansr_core.navigation.poses import Pose
+from pansr_core.navigation.geometry.poses import Pose
 
 # make("sensor_msgs/Image", **fields) builds one message. Fields that are left out take their
 # defaults, and an array of numbers is given as an ndarray of its own type.
@@ -30,7 +30,8 @@ def quaternion(make: Make, rotation: np.ndarray) -> Any:
 
 
 def transform_message(make: Make, header: Any, child: str, pose: Pose) -> Any:
-    translation, rotation = point(make, pose.position, "Vector3"), quaternion(make, pose.rotation)
+    translation = point(make, pose.position, "Vector3")
+    rotation = quaternion(make, pose.rotation)
     transform = make("geometry_msgs/Transform", translation=translation, rotation=rotation)
     return make(
         "geometry_msgs/TransformStamped", header=header, child_frame_id=child, transform=transform

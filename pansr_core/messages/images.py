@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from pansr_core.errors import BadImageError
-from pansr_core.pictures import check_size, read_picture, to_8_bits
+from pansr_core.support.pictures import check_size, read_picture, to_8_bits
 
 
 class _Layout(NamedTuple):
@@ -70,7 +70,10 @@ def _decode_compressed(message: Any) -> np.ndarray:
 
 
 def _decode_raw(message: Any) -> np.ndarray:
-    name, height, width, step = message.encoding, message.height, message.width, message.step
+    name = message.encoding
+    height = message.height
+    width = message.width
+    step = message.step
     _refuse_depth(name)
     layout = _LAYOUTS.get(_ALIASES.get(name.lower(), name.lower()))
     if layout is None:
@@ -80,7 +83,8 @@ def _decode_raw(message: Any) -> np.ndarray:
         raise BadImageError(f"a {name} image cannot have the odd size {width}x{height}")
 
     data = np.frombuffer(message.data, np.uint8)
-    rows, row_bytes = height, width * layout.channels * layout.word_bytes
+    rows = height
+    row_bytes = width * layout.channels * layout.word_bytes
     if layout.is_planar:
         rows = height * 3 // 2
         if len(data) == step * height and step == width * 3 // 2:

@@ -4,10 +4,10 @@ from typing import Any
 
 import numpy as np
 
-from pansr_core.classes import VOID_CLASS, Category
 from pansr_core.messages.basics import Make, point
 from pansr_core.navigation.navigator import Navigation
-from pansr_core.segmentation import Obstacle
+from pansr_core.structures.classes import VOID_CLASS, Category
+from pansr_core.structures.segmentation import Obstacle
 
 
 def label_info_message(
@@ -21,7 +21,8 @@ def label_info_message(
 
 
 def obstacles_message(make: Make, header: Any, navigation: Navigation, level_frame: str) -> Any:
-    positions, tracks = navigation.positions, navigation.tracks
+    positions = navigation.positions
+    tracks = navigation.tracks
     entries = [
         make(
             "pansr_ros/Obstacle",
@@ -53,8 +54,8 @@ def obstacles_message(make: Make, header: Any, navigation: Navigation, level_fra
         "pansr_ros/ObstacleArray",
         header=header,
         level_frame_id=level_frame,
-        track_frame_id=navigation.platform.frame or level_frame,
-        velocities_are_relative=not navigation.platform.frame,
+        track_frame_id=navigation.ego.frame or level_frame,
+        velocities_are_relative=not navigation.ego.frame,
         obstacles=entries,
     )
 

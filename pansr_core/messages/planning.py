@@ -5,14 +5,18 @@ from typing import Any
 import numpy as np
 
 from pansr_core.messages.basics import Make, in_frame, point, transform_message
-from pansr_core.navigation.free_water import Scan
+from pansr_core.navigation.geometry.poses import Pose
 from pansr_core.navigation.navigator import Navigation
-from pansr_core.navigation.poses import Pose
+from pansr_core.navigation.scans.free_water import Scan
 
 FRD_SUFFIX = "_frd"
 _UPSIDE_DOWN = Pose(np.diag([1.0, -1, -1]), np.zeros(3))
 _FLOAT32 = 7  # PointField's
-_ARROW, _CYLINDER, _TEXT, _DELETE_ALL = 0, 3, 9, 3  # Marker's
+# Marker's
+_ARROW = 0
+_CYLINDER = 3
+_TEXT = 9
+_DELETE_ALL = 3
 _ARROW_SECONDS = 3
 
 
@@ -86,16 +90,14 @@ def markers_message(make: Make, header: Any, navigation: Navigation) -> Any:
             make("visualization_msgs/Marker", header=header, color=red, lifetime=lifetime, **fields)
         )
 
-    positions, tracks, platform = navigation.positions, navigation.tracks, navigation.platform
-    velocities = (
-        tracks.velocities_mps @ platform.rotation if platform.frame else tracks.velocities_mps
-    )
+    positions = navigation.positions
+    tracks = navigation.tracks
+    ego = navigation.ego
+    velocities = tracks.velocities_mps @ ego.rotation if ego.frame else tracks.velocities_mps
     for n in np.flatnonzero(np.isfinite(positions.ranges_m)):
-        (x, y), width, track = (
-            positions.xy_m[n],
-            max(positions.widths_m[n], 0.3),
-            int(tracks.ids[n]),
-        )
+        (x, y) = positions.xy_m[n]
+        width = max(positions.widths_m[n], 0.3)
+        track = int(tracks.ids[n])
         add(_CYLINDER, "obstacle", track, (x, y, 0.5), (width, width, 1))
         add(
             _TEXT,

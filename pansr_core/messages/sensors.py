@@ -1,9 +1,10 @@
 """CameraInfo, Imu, Odometry and TFMessage into `Sensors`."""
 
-from typing import Any
+from collections.abc import Callable
+from typing import Any, NamedTuple
 
-from pansr_core.navigation.lens import Calibration
-from pansr_core.navigation.sensors import Sensors
+from pansr_core.navigation.geometry.lens import Calibration
+from pansr_core.navigation.geometry.sensors import Sensors
 
 
 def seconds(stamp: Any) -> float:
@@ -39,8 +40,10 @@ def read_imu(sensors: Sensors, message: Any) -> None:
 
 
 def read_odometry(sensors: Sensors, message: Any) -> None:
-    history, pose = sensors.odom, message.pose.pose
-    history.parent, history.child = message.header.frame_id, message.child_frame_id
+    history = sensors.odom
+    pose = message.pose.pose
+    history.parent = message.header.frame_id
+    history.child = message.child_frame_id
     history.add(
         seconds(message.header.stamp), _quaternion(pose.orientation), _vector(pose.position)
     )
@@ -52,9 +55,15 @@ def read_static_transforms(sensors: Sensors, message: Any) -> None:
         sensors.frames.add(link.header.frame_id, link.child_frame_id, *pose)
 
 
-READERS = {
-    "sensor_msgs/CameraInfo": read_camera_info,
-    "sensor_msgs/Imu": read_imu,
-    "nav_msgs/Odometry": read_odometry,
-    "tf2_msgs/TFMessage": read_static_transforms,
+class SensorInput(NamedTuple):
+    kind: str  # the message type
+    read: Callable[[Sensors, Any], None]
+
+
+# By the topic's name before remapping.
+SENSOR_INPUTS = {
+    "camera_info": SensorInput("sensor_msgs/CameraInfo", read_camera_info),
+    "imu": SensorInput("sensor_msgs/Imu", read_imu),
+    "odom": SensorInput("nav_msgs/Odometry", read_odometry),
+    "/tf_static": SensorInput("tf2_msgs/TFMessage", read_static_transforms),
 }

@@ -12,8 +12,8 @@ from pansr_core.model.max_deeplab.network import MaXDeepLab
 from pansr_core.model.pansr import merge as pansr
 from pansr_core.model.pansr.config import PanSRConfig
 from pansr_core.model.pansr.network import PanSR
-from pansr_core.segmentation import Segmentation
-from pansr_core.settings import Settings, unknown_name
+from pansr_core.structures.segmentation import Segmentation
+from pansr_core.support.settings import Settings, unknown_name
 
 
 class _Architecture(NamedTuple):

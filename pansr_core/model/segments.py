@@ -6,13 +6,13 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from pansr_core.classes import FIRST_OBSTACLE_SEGMENT, VOID_SEGMENT, Category
 from pansr_core.errors import ModelError
-from pansr_core.segmentation import Obstacle, Segmentation
-from pansr_core.tables import look_up
+from pansr_core.structures.classes import FIRST_OBSTACLE_SEGMENT, VOID_SEGMENT, Category
+from pansr_core.structures.label_images import look_up
+from pansr_core.structures.segmentation import Obstacle, Segmentation
 
 
-class Findings(NamedTuple):
+class Detections(NamedTuple):
     """Of the K queries that competed for pixels."""
 
     classes: np.ndarray  # indices into the model's classes
@@ -34,7 +34,7 @@ def fetch_finite(checksum: Tensor, *columns: Tensor) -> np.ndarray:
     return table[:, :-1]
 
 
-def assemble(owners: Tensor, found: Findings, classes: tuple[Category, ...]) -> Segmentation:
+def assemble(owners: Tensor, found: Detections, classes: tuple[Category, ...]) -> Segmentation:
     """`owners` [H, W] is 1 + each pixel's query, or 0."""
     class_ids, is_thing = np.array([(c.id, c.is_thing) for c in classes])[found.classes].T
     has_segment = found.areas > 0

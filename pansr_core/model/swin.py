@@ -63,7 +63,8 @@ class SwinLarge(nn.Module):
         self.norms = nn.ModuleList(nn.LayerNorm(width) for width in self.channels)
 
     def _stage(self, stage: int) -> nn.Sequential:
-        width, earlier = self.channels[stage], sum(_DEPTHS[:stage])
+        width = self.channels[stage]
+        earlier = sum(_DEPTHS[:stage])
         blocks = (
             swin.SwinTransformerBlock(
                 width,

@@ -1,1 +1,1 @@
-"""Bags: reading them without ROS, running the pipeline on them, and writing them."""
+"""Runs the pipeline on a bag, and records what it gives."""

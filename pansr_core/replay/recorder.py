@@ -8,12 +8,12 @@ from typing import Any
 
 import cv2
 
+from pansr_core.bags.writer import make, new_bag
+from pansr_core.drawing.overlay import draw_overlay
 from pansr_core.errors import PansrError
 from pansr_core.messages.obstacles import label_info_message
-from pansr_core.messages.results import result_builders
-from pansr_core.overlay import draw_overlay
-from pansr_core.pipeline import Perception, Pipeline
-from pansr_core.replay.bag_writer import make, new_bag
+from pansr_core.pipeline.camera import Perception, Pipeline
+from pansr_core.pipeline.results import result_builders
 
 FILES = ("bag", "overlay.mp4", "obstacles.csv")
 _LEFT_OUT = ("overlay", "costmap/mask", "costmap/points")  # large, and derived from the rest
@@ -39,18 +39,22 @@ class Recorder:
     def __init__(
         self, out: Path, pipeline: Pipeline, camera: str, frames_per_s: float, stack: ExitStack
     ) -> None:
-        self._out, self._pipeline, self._frames_per_s = out, pipeline, frames_per_s
+        self._out = out
+        self._pipeline = pipeline
+        self._frames_per_s = frames_per_s
         self._prefix = f"/pansr/{camera}/" if camera else "/pansr/"
         self._bag = stack.enter_context(new_bag(out / FILES[0]))
         self._table = csv.writer(
             stack.enter_context((out / FILES[2]).open("w", newline="", encoding="utf-8"))
         )
         self._table.writerow(_COLUMNS)
-        self._video, self._video_size = cv2.VideoWriter(), (0, 0)
+        self._video = cv2.VideoWriter()
+        self._video_size = (0, 0)
         stack.callback(self._video.release)
 
     def record(self, header: Any, time_ns: int, perception: Perception) -> None:
-        navigation, predictor = perception.navigation, self._pipeline.predictor
+        navigation = perception.navigation
+        predictor = self._pipeline.predictor
         if not self._video.isOpened():
             self._start_video(*perception.frame.rgb.shape[:2])
             labels = label_info_message(
@@ -73,14 +77,15 @@ class Recorder:
         overlay = draw_overlay(perception.frame.rgb, perception.segmentation, navigation)
         self._video.write(cv2.cvtColor(cv2.resize(overlay, self._video_size), cv2.COLOR_RGB2BGR))
 
-        positions, tracks = navigation.positions, navigation.tracks
+        positions = navigation.positions
+        tracks = navigation.tracks
         stamp = f"{header.stamp.sec}.{header.stamp.nanosec:09d}"
         for n, obstacle in enumerate(navigation.obstacles):
             row = (
                 stamp, tracks.ids[n], obstacle.category.name,
                 obstacle.confidence, *obstacle.box_xyxy, obstacle.area_px,
                 math.degrees(navigation.bearings_rad[n]), positions.ranges_m[n],
-                navigation.is_upper_bound[n], positions.widths_m[n], navigation.platform.frame,
+                navigation.is_upper_bound[n], positions.widths_m[n], navigation.ego.frame,
                 *tracks.xy_m[n], *tracks.velocities_mps[n],
                 tracks.closest_distances_m[n], tracks.closest_times_s[n],
             )  # fmt: skip
@@ -91,7 +96,8 @@ class Recorder:
         width, height = (
             max(_VIDEO_SIDES[0], 2 * round(side * scale / 2)) for side in (width, height)
         )
-        path, self._video_size = (self._out / FILES[1]).resolve(), (width, height)
+        path = (self._out / FILES[1]).resolve()
+        self._video_size = (width, height)
         if not self._video.open(
             str(path),
             cv2.CAP_FFMPEG,

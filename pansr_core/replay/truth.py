@@ -7,13 +7,13 @@ import cv2
 import numpy as np
 
 from pansr_core.data.split import Split
+from pansr_core.drawing.overlay import tint
 from pansr_core.evaluation.evaluator import Evaluator
 from pansr_core.evaluation.scores import Scores
 from pansr_core.evaluation.split_scoring import read_truth
-from pansr_core.labels import labels_of
-from pansr_core.overlay import tint
-from pansr_core.pictures import read_picture
-from pansr_core.segmentation import Segmentation
+from pansr_core.structures.labels import labels_of
+from pansr_core.structures.segmentation import Segmentation
+from pansr_core.support.pictures import read_picture
 
 _LIKENESS_SIZE = (48, 32)
 _MOST_DIFFERENCE = 3  # grey levels, which saving as JPEG stays within
@@ -29,7 +29,8 @@ class TruthMatcher:
 
     def __init__(self, folder: Path) -> None:
         self.split = split = Split(folder, needs_pictures=False)
-        self.evaluator, self._attributes = Evaluator(split.classes), split.attributes()
+        self.evaluator = Evaluator(split.classes)
+        self._attributes = split.attributes()
         self._by_stem = {entry.name: number for number, entry in enumerate(split.entries)}
         self._is_unused = np.ones(len(split), bool)
 
@@ -53,7 +54,8 @@ class TruthMatcher:
             number = int(np.argmin(np.where(self._is_unused, differences, 255)))
             if differences[number] > _MOST_DIFFERENCE:
                 return
-        truth, stem = read_truth(self.split, number), self.split.entries[number].name
+        truth = read_truth(self.split, number)
+        stem = self.split.entries[number].name
         if self._is_unused[number] and truth.labels.indices.shape == rgb.shape[:2]:
             self._is_unused[number] = False
             scores = Scores.of(truth, labels_of(segmentation), self.split.classes)

@@ -42,10 +42,8 @@ def timeline(title: str, times_s: np.ndarray, values: np.ndarray, worst: np.ufun
 def plan_view(paths: dict[str, np.ndarray]) -> dict[str, Any]:
     """Each path [N, (x, y)] in a square of 1000, with x up and y to the left."""
     everything = np.vstack([*paths.values()])
-    middle, side = (
-        (everything.min(0) + everything.max(0)) / 2,
-        max(1.15 * np.ptp(everything, axis=0).max(), 10),
-    )
+    middle = (everything.min(0) + everything.max(0)) / 2
+    side = max(1.15 * np.ptp(everything, axis=0).max(), 10)
     drawn = {name: 500 - 1000 * (path - middle)[:, ::-1] / side for name, path in paths.items()}
     bar_m = 10 ** np.floor(np.log10(side / 2))
     return {
@@ -61,7 +59,8 @@ def plan_view(paths: dict[str, np.ndarray]) -> dict[str, Any]:
 def marked_frame(frame: WorstFrame) -> dict[str, Any]:
     rgb = frame.picture()
     height, width, _ = rgb.shape
-    scale, margin = min(1, _THUMBNAIL_SIDE / max(height, width)), max(height, width) / 150
+    scale = min(1, _THUMBNAIL_SIDE / max(height, width))
+    margin = max(height, width) / 150
     small = cv2.resize(
         rgb,
         (int(np.ceil(width * scale)), int(np.ceil(height * scale))),

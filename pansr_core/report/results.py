@@ -11,7 +11,7 @@ import jinja2
 from pansr_core.errors import PansrError
 from pansr_core.evaluation.evaluator import WorstFrame
 from pansr_core.report.charts import marked_frame
-from pansr_core.settings import unknown_name
+from pansr_core.support.settings import unknown_name
 
 FILES = ("summary.json", "report.html")
 _HEADLINES = {
@@ -65,7 +65,8 @@ def parse_limits(texts: list[str]) -> dict[str, float]:
 
 
 def check_limits(summary: dict[str, Any], limits: dict[str, float]) -> None:
-    figures, failures = figures_of(summary), []
+    figures = figures_of(summary)
+    failures = []
     for name, limit in limits.items():
         if name not in figures:
             raise PansrError(f"--fail-under: {unknown_name(name, list(figures))}")

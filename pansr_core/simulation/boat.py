@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pansr_core.navigation.lens import Calibration
-from pansr_core.navigation.poses import OPTICAL_TO_BODY, Pose, rotation_of
+from pansr_core.navigation.geometry.lens import Calibration
+from pansr_core.navigation.geometry.poses import OPTICAL_TO_BODY, Pose, rotation_of
 from pansr_core.simulation.scene import Camera
 
 CAMERA_MOUNT = Pose(OPTICAL_TO_BODY, np.array([0.0, 0, 2]))  # in a base frame at the waterline
@@ -27,7 +27,8 @@ class Boat(NamedTuple):
         return Pose(rotation_of(*self.angles_rad), np.array([*self.position_m, 0]))
 
     def camera(self, width: int, height: int) -> Camera:
-        (x, y, z), (roll, pitch, yaw) = self.pose.then(CAMERA_MOUNT).position, self.angles_rad
+        (x, y, z) = self.pose.then(CAMERA_MOUNT).position
+        (roll, pitch, yaw) = self.angles_rad
         return Camera(
             width, height, position_m=(x, y, z), roll_rad=roll, pitch_rad=pitch, yaw_rad=yaw
         )

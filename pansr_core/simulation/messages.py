@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from pansr_core.messages.basics import Make, in_frame, point, quaternion, transform_message
-from pansr_core.navigation.poses import Pose, rotation_of
+from pansr_core.navigation.geometry.poses import Pose, rotation_of
 from pansr_core.simulation.boat import CAMERA_MOUNT, Boat, calibration_of
 
 SENSOR_TYPES = {
@@ -18,17 +18,16 @@ _IMU_MOUNT = Pose(rotation_of(np.pi, 0, np.pi / 2), np.zeros(3))  # as awkward a
 
 
 def mounts_message(make: Make, camera_frame: str) -> Any:
-    base, mounts = (
-        make("std_msgs/Header", frame_id="base_link"),
-        {camera_frame: CAMERA_MOUNT, "imu": _IMU_MOUNT},
-    )
+    base = make("std_msgs/Header", frame_id="base_link")
+    mounts = {camera_frame: CAMERA_MOUNT, "imu": _IMU_MOUNT}
     links = [transform_message(make, base, name, pose) for name, pose in mounts.items()]
     return make(SENSOR_TYPES["/tf_static"], transforms=links)
 
 
 def sensor_messages(make: Make, header: Any, boat: Boat, size: tuple[int, ...]) -> dict[str, Any]:
     """By topic, for a picture of `size` with this header."""
-    (height, width), pose = size, boat.pose
+    (height, width) = size
+    pose = boat.pose
     calibration = calibration_of(boat.camera(width, height))
     matrices = {name: np.array(getattr(calibration, name), float) for name in "krp"}
     place = make(

@@ -7,13 +7,15 @@ import cv2
 import numpy as np
 from scipy.spatial import ConvexHull
 
-from pansr_core.classes import SKY, STATIC_OBSTACLE, WATER
-from pansr_core.labels import LabelledFrame, Labels, Window, lars_segment
-from pansr_core.navigation.poses import rotation_of
+from pansr_core.navigation.geometry.poses import rotation_of
 from pansr_core.simulation.scene import Camera, Colour, Scene, Shore, Weather
+from pansr_core.structures.classes import SKY, STATIC_OBSTACLE, WATER
+from pansr_core.structures.labels import LabelledFrame, Labels, Window, lars_segment
 
 _STUFF = (SKY, WATER, STATIC_OBSTACLE)
-_SKY, _WATER, _LAND = 1, 2, 3
+_SKY = 1
+_WATER = 2
+_LAND = 3
 _NOISE_SIDE = 256
 
 
@@ -96,7 +98,8 @@ def _water(
 ) -> np.ndarray:
     x, y, height = np.array(camera.position_m, np.float32)
     depth = height / slope
-    east, north = x + rays[0] * depth + np.float32(0.4 * time_s), y + rays[1] * depth
+    east = x + rays[0] * depth + np.float32(0.4 * time_s)
+    north = y + rays[1] * depth
     ripples = _noise(east * 14, north * 9, weather.seed) * np.minimum(slope * 14, 1)
     swell = _noise(east * 1.7, north * 1.1, weather.seed + 1, 1.0) * np.minimum(slope * 40, 1)
     tilt = (ripples + 0.6 * swell) * np.float32(weather.waves)
@@ -138,7 +141,8 @@ def _draw_shore(
         return
     band = slice(lines[0], lines[-1] + 1)
     depth, share, up = (np.where(is_near[band], v[band], 1) for v in (depth, share, up))
-    run, rise = share * np.hypot(along_x, along_y) / np.float32(shore.height_m), np.abs(up)
+    run = share * np.hypot(along_x, along_y) / np.float32(shore.height_m)
+    rise = np.abs(up)
 
     hills = np.clip(0.6 + 0.2 * _noise(run * 7, 0 * run, weather.seed, 1.9), 0.1, 1)
     hills *= np.minimum(np.minimum(share, 1 - share) * 9, 1)
@@ -177,13 +181,16 @@ def _draw_solid(
 
     window = slice(top, bottom), slice(left, right)
     x, y, z = rays[:, window[0], window[1]]
-    enters, leaves, light = np.zeros_like(x), np.full_like(x, np.inf), np.zeros_like(x)
+    enters = np.zeros_like(x)
+    leaves = np.full_like(x, np.inf)
+    light = np.zeros_like(x)
     sun = np.array([np.cos(weather.sun_bearing_rad), np.sin(weather.sun_bearing_rad), 0.6])
     for face in np.unique(ConvexHull(corners).equations.round(6), axis=0).astype(np.float32):
         closing = face[0] * x + face[1] * y + face[2] * z
         depth = -face[3] / np.where(closing == 0, np.float32(1e-20), closing)
         is_entry = (closing < 0) & (depth > enters)
-        enters[is_entry], light[is_entry] = depth[is_entry], 0.75 + 0.25 * face[:3] @ sun
+        enters[is_entry] = depth[is_entry]
+        light[is_entry] = 0.75 + 0.25 * face[:3] @ sun
         np.minimum(leaves, depth, out=leaves, where=closing >= 0)
     lit = _hazy(_mix((0, 0, 0), colour, light), enters, weather)
     _paint(layer, window, (enters > 0) & (enters < leaves), enters, lit, number)
@@ -198,5 +205,6 @@ def _paint(
     index: int,
 ) -> None:
     hit = hit & (depth < layer.depth[window])
-    layer.colour[window][hit], layer.depth[window][hit] = colour[hit], depth[hit]
+    layer.colour[window][hit] = colour[hit]
+    layer.depth[window][hit] = depth[hit]
     layer.indices[window][hit] = index

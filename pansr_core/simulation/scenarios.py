@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from pansr_core.classes import BOAT, BUOY
-from pansr_core.labels import LabelledFrame
 from pansr_core.simulation.boat import Boat
 from pansr_core.simulation.render import render
 from pansr_core.simulation.scene import Body, Camera, Colour, Scene, Shore, Weather
 from pansr_core.simulation.shapes import boat, buoy
+from pansr_core.structures.classes import BOAT, BUOY
+from pansr_core.structures.labels import LabelledFrame
 
 _BUOY_COLOURS = ((215, 45, 35), (30, 140, 70), (235, 200, 40), (240, 120, 30), (230, 230, 230))
 
@@ -54,7 +54,9 @@ def random_frame(seed: int, width: int = 512, height: int = 384) -> LabelledFram
     )  # fmt: skip
     shores = []
     for _ in range(random.integers(3)):
-        range_m, bearing, span = between(70, 900), random.normal(0, 0.5), random.uniform(0.2, 1.1)
+        range_m = between(70, 900)
+        bearing = random.normal(0, 0.5)
+        span = random.uniform(0.2, 1.1)
         ends = (place(range_m * between(0.9, 2), bearing + side * span) for side in (1, -1))
         is_quay = random.random() < 0.25
         look = (near((125, 120, 115), 12), 0) if is_quay else (near((70, 85, 60), 14), 0.9)
@@ -69,11 +71,14 @@ def random_frame(seed: int, width: int = 512, height: int = 384) -> LabelledFram
             parts = boat(
                 length, hull, near((60, 60, 80), 40), int(random.integers(3)), random.random() < 0.3
             )
-            category, range_m = BOAT, length * between(1.3, 16)
+            category = BOAT
+            range_m = length * between(1.3, 16)
         else:
-            tall, colour = between(0.4, 2), near(_BUOY_COLOURS[random.integers(5)], 20)
+            tall = between(0.4, 2)
+            colour = near(_BUOY_COLOURS[random.integers(5)], 20)
             parts = buoy(tall, colour, str(random.choice(["cone", "can", "ball", "pillar"])))
-            category, range_m = BUOY, tall * between(7, 70)
+            category = BUOY
+            range_m = tall * between(7, 70)
         position = place(range_m, random.uniform(-0.55, 0.55) * camera.field_of_view_rad)
         bodies.append(Body(category, parts, position, random.uniform(0, 2 * np.pi)))
 

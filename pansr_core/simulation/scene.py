@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from pansr_core.classes import Category
-from pansr_core.navigation.poses import OPTICAL_TO_BODY, rotation_of
+from pansr_core.navigation.geometry.poses import OPTICAL_TO_BODY, rotation_of
+from pansr_core.structures.classes import Category
 
 Colour = tuple[float, float, float]  # RGB from 0 to 255
 
@@ -26,7 +26,8 @@ class Camera:
     def matrix(self) -> np.ndarray:
         """CameraInfo's K: pixel centres lie at whole numbers."""
         focal = self.width / 2 / np.tan(self.field_of_view_rad / 2)
-        centre_x, centre_y = (self.width - 1) / 2, (self.height - 1) / 2
+        centre_x = (self.width - 1) / 2
+        centre_y = (self.height - 1) / 2
         return np.array([[focal, 0, centre_x], [0, focal, centre_y], [0, 0, 1]])
 
     @property

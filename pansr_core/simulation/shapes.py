@@ -4,7 +4,8 @@ import numpy as np
 
 from pansr_core.simulation.scene import Colour, Part
 
-_GLASS, _WHITE = (30, 38, 48), (232, 232, 228)
+_GLASS = (30, 38, 48)
+_WHITE = (232, 232, 228)
 
 
 def _block(
@@ -47,8 +48,10 @@ def boat(
         Part(np.vstack([ring(0.91, 0.025), ring(1, 0.11)]), hull),
     ]
     for deck in range(decks):
-        floor, half_width = 0.11 + 0.1 * deck, 0.11 - 0.02 * deck
-        back, front = -0.3 + 0.07 * deck, 0.2 - 0.14 * deck
+        floor = 0.11 + 0.1 * deck
+        half_width = 0.11 - 0.02 * deck
+        back = -0.3 + 0.07 * deck
+        front = 0.2 - 0.14 * deck
         parts.append(_block((back, front), half_width, (floor, floor + 0.1), _WHITE, rake=0.05))
         for start in np.arange(back + 0.02, front - 0.08, 0.11):
             pane = (start, start + 0.085)

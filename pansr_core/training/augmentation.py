@@ -5,8 +5,8 @@ import numpy as np
 from numpy.random import Generator
 from scipy.spatial.transform import Rotation
 
-from pansr_core.labels import LabelledFrame, Labels
-from pansr_core.training.recipe import Data
+from pansr_core.structures.labels import LabelledFrame, Labels
+from pansr_core.training.data_config import Data
 
 _PADDING = (128, 128, 128)
 _GREY = np.array([0.299, 0.587, 0.114])
@@ -41,7 +41,8 @@ def transform(
 
 def random_view(frame: LabelledFrame, data: Data, random: Generator) -> LabelledFrame:
     """Large-scale jitter: flip, scale, roll and crop, padding right and bottom with void."""
-    crop, extent = np.array(data.crop[::-1]), np.array(frame.rgb.shape[1::-1])
+    crop = np.array(data.crop[::-1])
+    extent = np.array(frame.rgb.shape[1::-1])
     scale = (min if data.fit == "inside" else max)(crop / extent) * random.uniform(*data.scale)
     corner = -random.random(2) * np.maximum(extent * scale - crop, 0)
     roll_deg = random.uniform(-1, 1) * data.roll_deg * (random.random() < 0.5)

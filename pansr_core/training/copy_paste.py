@@ -4,9 +4,9 @@ import cv2
 import numpy as np
 from numpy.random import Generator
 
-from pansr_core.labels import LabelledFrame, Labels
+from pansr_core.structures.labels import LabelledFrame, Labels
 from pansr_core.training.augmentation import random_colour, transform
-from pansr_core.training.recipe import CopyPaste
+from pansr_core.training.data_config import CopyPaste
 
 _MOST_ROLL_DEG = 15
 
@@ -16,7 +16,8 @@ def cut_objects(frame: LabelledFrame, things: set[int], least_area: int) -> list
     rgb, labels = frame
     objects = []
     for number, window in labels.windows_of(things).items():
-        segment, sides = labels.segments[number - 1], zip(window, labels.indices.shape, strict=True)
+        segment = labels.segments[number - 1]
+        sides = zip(window, labels.indices.shape, strict=True)
         if not segment.is_crowd and all(
             side.start > 0 and side.stop < size for side, size in sides
         ):
@@ -46,17 +47,16 @@ def paste_objects(
         source = pool[random.integers(len(pool))]
         if colour:
             source = source._replace(rgb=random_colour(source.rgb, colour / 2, random))
-        band, own_diagonal = (
-            random.integers(len(rules.diagonals) - 1),
-            np.hypot(*source.rgb.shape[:2]),
-        )
+        band = random.integers(len(rules.diagonals) - 1)
+        own_diagonal = np.hypot(*source.rgb.shape[:2])
         diagonal = random.uniform(rules.diagonals[band], rules.diagonals[band + 1])
         scale = min(diagonal / own_diagonal, rules.most_enlargement)
 
         reach = int(own_diagonal * scale / 2) + 2
         left, top = start = np.maximum(centre - reach, 0)
         right, bottom = end = np.minimum(centre + reach, index.shape[::-1])
-        flip, roll_deg = random.random() < 0.5, random.uniform(-_MOST_ROLL_DEG, _MOST_ROLL_DEG)
+        flip = random.random() < 0.5
+        roll_deg = random.uniform(-_MOST_ROLL_DEG, _MOST_ROLL_DEG)
         pixels, (mask, _) = transform(
             source, scale, flip, roll_deg, centre - start + 0.5, end - start
         )

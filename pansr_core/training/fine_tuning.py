@@ -3,15 +3,16 @@
 import torch
 
 from pansr_core.checkpoints.card import Checkpoint
-from pansr_core.classes import Category, likeness
 from pansr_core.errors import PansrError
 from pansr_core.model.contract import Network
+from pansr_core.structures.classes import Category, likeness
 
 
 @torch.no_grad()
 def carry_over(start: Checkpoint, network: Network, classes: tuple[Category, ...]) -> str:
     """Copies every tensor that fits, and the class weights by class name. Says what is new."""
-    theirs, ours = start.network.state_dict(), network.state_dict()
+    theirs = start.network.state_dict()
+    ours = network.state_dict()
     names = [name for name in ours if not name.startswith("class_head.")]
     new = [name for name in names if name not in theirs or theirs[name].shape != ours[name].shape]
     if any(name.startswith("backbone.") for name in new) or len(new) > len(names) / 2:

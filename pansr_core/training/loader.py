@@ -8,46 +8,51 @@ import cv2
 from torch.utils.data import DataLoader, Dataset
 
 from pansr_core.errors import PansrError
+from pansr_core.training.distributed import DistributedContext
 from pansr_core.training.objective import Batch
 from pansr_core.training.recipe import Recipe
 from pansr_core.training.samples import Samples
-from pansr_core.training.team import Team
 
 _MOST_WORKERS = 16
 
 
-def pictures_each(recipe: Recipe, team: Team) -> int:
-    if recipe.batch_size % team.size:
+def pictures_each(recipe: Recipe, context: DistributedContext) -> int:
+    if recipe.batch_size % context.size:
         raise PansrError(
-            f"batch_size {recipe.batch_size} cannot be shared by {team.size} processes"
+            f"batch_size {recipe.batch_size} cannot be shared by {context.size} processes"
         )
-    return recipe.batch_size // team.size
+    return recipe.batch_size // context.size
 
 
 class Steps(Dataset[list[Batch] | PansrError]):
     """This process's batches of each step. An error is handed over, to keep its message."""
 
-    def __init__(self, samples: Samples, recipe: Recipe, team: Team) -> None:
-        self._samples, self._recipe = samples, recipe
-        self._size = pictures_each(recipe, team)
-        self._first = team.rank * self._size
+    def __init__(self, samples: Samples, recipe: Recipe, context: DistributedContext) -> None:
+        self._samples = samples
+        self._recipe = recipe
+        self._size = pictures_each(recipe, context)
+        self._first = context.rank * self._size
 
     def __getitem__(self, step: int) -> list[Batch] | PansrError:
-        first, most = step * self._recipe.batch_size + self._first, self._recipe.micro_batch_size
-        numbers, most = range(first, first + self._size), most or self._size
+        first = step * self._recipe.batch_size + self._first
+        most = self._recipe.micro_batch_size
+        numbers = range(first, first + self._size)
+        most = most or self._size
         try:
             return [self._samples.batch(numbers[n : n + most]) for n in range(0, self._size, most)]
         except PansrError as error:
             return error
 
 
-def step_loader(samples: Samples, recipe: Recipe, first_step: int, team: Team) -> DataLoader[Any]:
-    on_gpu = team.device.type == "cuda"
+def step_loader(
+    samples: Samples, recipe: Recipe, first_step: int, context: DistributedContext
+) -> DataLoader[Any]:
+    on_gpu = context.device.type == "cuda"
     # Those that this job may use, which under a scheduler are not all.
     cores = len(os.sched_getaffinity(0)) if on_gpu else 0
     fitting = max(0, min(_MOST_WORKERS, cores // int(os.environ.get("LOCAL_WORLD_SIZE", 1)) - 1))
     return DataLoader(
-        Steps(samples, recipe, team),
+        Steps(samples, recipe, context),
         batch_size=None,
         sampler=range(first_step, recipe.steps),
         collate_fn=_unchanged,

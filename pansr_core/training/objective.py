@@ -10,7 +10,7 @@ from torch import Tensor, nn
 
 from pansr_core.model.contract import Network
 from pansr_core.model.inputs import normalise_and_pad
-from pansr_core.settings import Settings
+from pansr_core.support.settings import Settings
 from pansr_core.training.targets import Targets
 
 
@@ -30,12 +30,13 @@ class Objective(nn.Module):
     the step is shared out.
     """
 
-    Rules: ClassVar[type[Settings]]  # the recipe's `losses`
+    LossConfig: ClassVar[type[Settings]]  # the recipe's `losses`
 
     def __init__(self, network: Network, rules: Any, mixed_precision: bool) -> None:
         super().__init__()
         self.network: Any = network
-        self.rules, self._mixed_precision = rules, mixed_precision
+        self.rules = rules
+        self._mixed_precision = mixed_precision
 
     @staticmethod
     def prepare(

@@ -1,6 +1,6 @@
 """A training recipe. The defaults are those of the published ResNet-50 model."""
 
-from typing import Annotated, Any, Literal
+from typing import Any, Literal
 
 from pydantic import (
     Field,
@@ -11,42 +11,13 @@ from pydantic import (
     SerializeAsAny,
     ValidationInfo,
     field_validator,
-    model_validator,
 )
 
-from pansr_core.checkpoints.card import SHORT_SIDE_RANGE
 from pansr_core.model.architectures import DEFAULT_NETWORK, NetworkConfig
-from pansr_core.model.inputs import SIZE_MULTIPLE
-from pansr_core.settings import Settings
+from pansr_core.structures.model_options import SHORT_SIDE_RANGE
+from pansr_core.support.settings import Settings
+from pansr_core.training.data_config import Data, Share
 from pansr_core.training.objectives import OBJECTIVES
-
-CropSide = Annotated[int, Field(ge=64, le=4096, multiple_of=SIZE_MULTIPLE)]
-Share = Annotated[float, Field(ge=0, le=1)]
-
-
-class CopyPaste(Settings):
-    counts: tuple[tuple[NonNegativeInt, NonNegativeInt], ...] = ((0, 0), (1, 5), (6, 10))
-    diagonals: tuple[PositiveFloat, ...] = Field((20, 32, 64, 128, 256, 512, 1024), min_length=2)
-    least_area: PositiveInt = 256
-    most_enlargement: PositiveFloat = 1.2
-    shoreline_share: Share = 0  # of objects put on the water's far edge, where real ones crowd
-    class_loss: bool = False
-
-    @model_validator(mode="after")
-    def _check_ranges(self) -> "CopyPaste":
-        if not self.counts or any(least > most for least, most in self.counts):
-            raise ValueError("counts must be one or more [least, most] pairs")
-        return self
-
-
-class Data(Settings):
-    crop: tuple[CropSide, CropSide] = (1024, 1024)  # height, width
-    fit: Literal["inside", "cover"] = "inside"  # how a picture meets the crop at scale 1
-    scale: tuple[PositiveFloat, PositiveFloat] = (0.5, 2)
-    roll_deg: NonNegativeFloat = 0
-    colour: Share = 0  # the strength of changes to colour, sharpness and noise
-    copy_paste: CopyPaste | None = CopyPaste()
-    simulated_share: Share = 0
 
 
 class Optimiser(Settings):
@@ -87,4 +58,4 @@ class Recipe(Settings):
     def _of_the_architecture(cls, values: Any, info: ValidationInfo) -> Any:
         if "network" not in info.data:  # which has its own error
             return Settings()
-        return OBJECTIVES[info.data["network"].architecture].Rules.model_validate(values)
+        return OBJECTIVES[info.data["network"].architecture].LossConfig.model_validate(values)

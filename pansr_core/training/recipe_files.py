@@ -6,8 +6,8 @@ from typing import Any
 from pansr_core.checkpoints.locate import locate
 from pansr_core.checkpoints.store import load_checkpoint
 from pansr_core.errors import PansrError
-from pansr_core.resources import resource
-from pansr_core.settings import apply_overrides, parse_yaml
+from pansr_core.support.resources import resource
+from pansr_core.support.settings import apply_overrides, parse_yaml
 from pansr_core.training.recipe import Recipe
 
 _FROM_THE_START = {"network", "short_side", "min_confidence", "nms_iou"}

@@ -9,7 +9,7 @@ from pansr_core.checkpoints.card import Checkpoint
 from pansr_core.checkpoints.locate import WEIGHTS_NAME
 from pansr_core.checkpoints.store import read_card, save_checkpoint
 from pansr_core.errors import PansrError
-from pansr_core.files import atomic
+from pansr_core.support.files import atomic
 from pansr_core.training.recipe import Recipe
 
 STATE_VERSION = 1
@@ -33,8 +33,10 @@ class RunFolder:
     """Every process reads it; only one writes."""
 
     def __init__(self, path: Path, recipe: Recipe, frames: int, writes: bool) -> None:
-        self._last, self._best = path / WEIGHTS_NAME, path / "best.safetensors"
-        self._state, self._writes = path / "state.pt", writes
+        self._last = path / WEIGHTS_NAME
+        self._best = path / "best.safetensors"
+        self._state = path / "state.pt"
+        self._writes = writes
         self._identity = _identity(recipe, frames)
         if (self._last.exists() or self._best.exists()) and not self._state.exists():
             raise PansrError(f"{path} holds a model but no training state: choose another --out")
@@ -45,7 +47,8 @@ class RunFolder:
             return None
         try:
             state = torch.load(self._state, map_location="cpu", weights_only=True)
-            version, identity = state["version"], state["identity"]
+            version = state["version"]
+            identity = state["identity"]
         except Exception as error:  # damaged pickles fail in many ways
             raise PansrError(f"{self._state} is damaged ({type(error).__name__})") from None
         if version != STATE_VERSION:
@@ -61,9 +64,9 @@ class RunFolder:
             )
         return state["learner"]
 
-    def save_state(self, learner: dict[str, Any]) -> None:
+    def save_state(self, train_state: dict[str, Any]) -> None:
         if self._writes:
-            state = {"version": STATE_VERSION, "identity": self._identity, "learner": learner}
+            state = {"version": STATE_VERSION, "identity": self._identity, "learner": train_state}
             with atomic(self._state) as partial:
                 torch.save(state, partial)
 

@@ -6,11 +6,11 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import torch
 
-from pansr_core.classes import LARS_CLASSES, WATER, id_of
 from pansr_core.data.split import Split
 from pansr_core.errors import PansrError
-from pansr_core.labels import LabelledFrame
 from pansr_core.simulation.scenarios import random_frame
+from pansr_core.structures.classes import LARS_CLASSES, WATER, id_of
+from pansr_core.structures.labels import LabelledFrame
 from pansr_core.training.augmentation import random_colour, random_focus, random_view
 from pansr_core.training.copy_paste import cut_objects, paste_objects
 from pansr_core.training.objective import Batch
@@ -26,7 +26,8 @@ _SAMPLES_PER_SCENE = 32
 
 class Samples:
     def __init__(self, splits: list[Split], recipe: Recipe) -> None:
-        self.classes, self._recipe = splits[0].classes, recipe
+        self.classes = splits[0].classes
+        self._recipe = recipe
         if recipe.data.simulated_share and not set(LARS_CLASSES) <= set(self.classes):
             raise PansrError("simulated frames have the LaRS classes: set data.simulated_share=0")
         self._water = id_of(WATER, self.classes)
@@ -36,7 +37,8 @@ class Samples:
         self._pool = self._cut_pool() if recipe.data.copy_paste else []
 
     def _cut_pool(self) -> list[LabelledFrame]:
-        data, things = self._recipe.data, {c.id for c in self.classes if c.is_thing}
+        data = self._recipe.data
+        things = {c.id for c in self.classes if c.is_thing}
         real = [
             (split, number)
             for split, number in self._frames
@@ -54,7 +56,8 @@ class Samples:
             return [thing for objects in threads.map(cut, places) for thing in objects]
 
     def sample(self, number: int) -> tuple[np.ndarray, Targets, np.random.Generator]:
-        data, seed = self._recipe.data, self._recipe.seed
+        data = self._recipe.data
+        seed = self._recipe.seed
         random = np.random.default_rng([seed, 0, number])
         if random.random() < data.simulated_share:
             frame = _simulated(number // _SAMPLES_PER_SCENE)

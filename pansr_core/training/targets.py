@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pansr_core.classes import Category
-from pansr_core.labels import Labels
-from pansr_core.tables import look_up
+from pansr_core.structures.classes import Category
+from pansr_core.structures.label_images import look_up
+from pansr_core.structures.labels import Labels
 
 IGNORED = -1  # in a target index: void or crowd, which teaches nothing
 NO_TARGET = -2  # the number of a padding target
@@ -40,7 +40,10 @@ def make_targets(labels: Labels, classes: tuple[Category, ...], classified: int)
             edges = (across.start, down.start, across.stop, down.stop)
             rows.append((number, logit_of[segment.category_id], *edges))
     table = np.array(rows, np.int64).reshape(-1, 6)
-    numbers, logits, start, end = table[:, 0], table[:, 1], table[:, 2:4], table[:, 4:]
+    numbers = table[:, 0]
+    logits = table[:, 1]
+    start = table[:, 2:4]
+    end = table[:, 4:]
     boxes = (np.hstack([(start + end) / 2, end - start]) / ([width, height] * 2)).astype(np.float32)
     is_thing = np.array([False, *(category.is_thing for category in classes)])[logits]
 

@@ -14,18 +14,18 @@ from pansr_core.data.split import Split
 from pansr_core.errors import PansrError
 from pansr_core.evaluation.scores import check_libraries
 from pansr_core.inference.predictor import Predictor
-from pansr_core.interruption import deferred_signals
 from pansr_core.model.architectures import build_network
-from pansr_core.progress import progress_bar
+from pansr_core.support.interruption import deferred_signals
+from pansr_core.support.progress import progress_bar
+from pansr_core.training.distributed import DistributedContext
 from pansr_core.training.fine_tuning import carry_over
-from pansr_core.training.journal import Journal
-from pansr_core.training.learner import Learner
 from pansr_core.training.loader import pictures_each, step_loader
+from pansr_core.training.metrics_logger import MetricsLogger
 from pansr_core.training.objective import Batch
 from pansr_core.training.recipe import Recipe
 from pansr_core.training.run_folder import RunFolder
 from pansr_core.training.samples import Samples
-from pansr_core.training.team import Team
+from pansr_core.training.train_state import TrainState
 from pansr_core.training.validation import validate
 
 _MOST_SKIPPED_IN_A_ROW = 20
@@ -35,34 +35,44 @@ _HEADLINE = ("PQ", "PQ_st", "aPQ_th", "AP", "mIoU")
 class Trainer:
     """Trains on each root's train split, validates on the first one's val, resumes from `out`."""
 
-    def __init__(self, recipe: Recipe, roots: list[Path], out: Path, team: Team) -> None:
-        self._recipe, self._team, self._data_name = recipe, team, roots[0].resolve().name
-        pictures_each(recipe, team)
+    def __init__(
+        self, recipe: Recipe, roots: list[Path], out: Path, context: DistributedContext
+    ) -> None:
+        self._recipe = recipe
+        self._context = context
+        self._data_name = roots[0].resolve().name
+        pictures_each(recipe, context)
         *splits, self._validation = _checked_splits(roots)
         self._samples = Samples(splits, recipe)
-        self._folder = RunFolder(out, recipe, sum(map(len, splits)), team.is_leader)
+        self._folder = RunFolder(out, recipe, sum(map(len, splits)), context.is_leader)
         shared = recipe.model_dump(include=set(ModelCard.model_fields))
         self._card = card = ModelCard(classes=self._validation.classes, **shared)
-        state, note = self._folder.load_state(), ""
+        state = self._folder.load_state()
+        note = ""
         torch.manual_seed(recipe.seed)
-        torch.set_float32_matmul_precision("high" if team.device.type == "cuda" else "highest")
+        torch.set_float32_matmul_precision("high" if context.device.type == "cuda" else "highest")
         from_imagenet = recipe.pretrained_backbone and not (state or recipe.start_from)
         network = build_network(recipe.network, len(card.classes), from_imagenet)
         if recipe.start_from and not state:
             note = carry_over(load_checkpoint(locate(recipe.start_from)), network, card.classes)
-        self._learner = Learner(network, recipe, team)
+        self._train_state = TrainState(network, recipe, context)
         if state:
-            self._learner.restore(state)
-            note = f"resuming from step {self._learner.step}"
-        self._journal = Journal(out if team.is_leader else None, self._learner.step, recipe.steps)
-        self._journal.say(note or f"starting {recipe.name} on {team.size} x {team.device.type}")
+            self._train_state.restore(state)
+            note = f"resuming from step {self._train_state.step}"
+        self._logger = MetricsLogger(
+            out if context.is_leader else None, self._train_state.step, recipe.steps
+        )
+        self._logger.say(
+            note or f"starting {recipe.name} on {context.size} x {context.device.type}"
+        )
 
     def run(self) -> None:
-        learner = self._learner
-        with closing(self._journal), deferred_signals() as signals:
+        train_state = self._train_state
+        with closing(self._logger), deferred_signals() as signals:
             try:
                 self._learn(
-                    step_loader(self._samples, self._recipe, learner.step, self._team), signals
+                    step_loader(self._samples, self._recipe, train_state.step, self._context),
+                    signals,
                 )
             except torch.OutOfMemoryError:
                 raise PansrError(
@@ -70,56 +80,63 @@ class Trainer:
                     "checkpoint_activations=true; the same --out then resumes"
                 ) from None
             except (KeyboardInterrupt, PansrError):
-                self._folder.save_state(learner.state())
-                self._journal.say(f"saved step {learner.step}; the same command resumes")
+                self._folder.save_state(train_state.state())
+                self._logger.say(f"saved step {train_state.step}; the same command resumes")
                 raise
-            self._folder.save_state(learner.state())
+            self._folder.save_state(train_state.state())
             self._validate_and_save()
 
     def _learn(self, steps: Iterable[list[Batch] | PansrError], signals: list[int]) -> None:
-        recipe, learner, skipped_in_a_row = self._recipe, self._learner, 0
-        with progress_bar(self._team.is_leader) as progress:
-            task = progress.add_task("training", total=recipe.steps, completed=learner.step)
+        recipe = self._recipe
+        train_state = self._train_state
+        skipped_in_a_row = 0
+        with progress_bar(self._context.is_leader) as progress:
+            task = progress.add_task("training", total=recipe.steps, completed=train_state.step)
             for batches in steps:
                 # All processes stop at the same step, or some would wait for ever.
                 is_bad = isinstance(batches, PansrError)
-                any_signalled, any_bad = self._team.sum([len(signals), is_bad])
+                any_signalled, any_bad = self._context.sum([len(signals), is_bad])
                 if any_signalled:
                     raise KeyboardInterrupt
                 if any_bad:
-                    raise next(e for e in self._team.gather(batches if is_bad else None) if e)
+                    raise next(e for e in self._context.gather(batches if is_bad else None) if e)
                 assert isinstance(batches, list)
-                losses = learner.learn(batches)
-                self._journal.add_step(learner.step, losses, learner.skipped_steps)
+                losses = train_state.learn(batches)
+                self._logger.add_step(train_state.step, losses, train_state.skipped_steps)
                 progress.advance(task)
                 skipped_in_a_row = 0 if losses else skipped_in_a_row + 1
                 if skipped_in_a_row == _MOST_SKIPPED_IN_A_ROW:
                     raise PansrError(
                         f"{skipped_in_a_row} steps in a row were not finite, at step "
-                        f"{learner.step}: lower optimiser.learning_rate"
+                        f"{train_state.step}: lower optimiser.learning_rate"
                     )
-                is_due = learner.step % recipe.validate_every == 0 and learner.step < recipe.steps
-                if is_due or learner.step % recipe.save_every == 0:
-                    self._folder.save_state(learner.state())
+                is_due = (
+                    train_state.step % recipe.validate_every == 0
+                    and train_state.step < recipe.steps
+                )
+                if is_due or train_state.step % recipe.save_every == 0:
+                    self._folder.save_state(train_state.state())
                 if is_due:
                     self._validate_and_save()
 
     def _validate_and_save(self) -> None:
-        step, network = self._learner.step, self._learner.result.eval()
-        predictor = Predictor(self._card, network, self._team.device)
-        figures, pictures = validate(predictor, self._validation, self._team)
-        self._journal.record("validation", step, figures, pictures)
+        step = self._train_state.step
+        network = self._train_state.result.eval()
+        predictor = Predictor(self._card, network, self._context.device)
+        figures, pictures = validate(predictor, self._validation, self._context)
+        self._logger.record("validation", step, figures, pictures)
         accuracy = {name: round(figures[name], 2) for name in _HEADLINE if name in figures}
         source = f"measured on {self._data_name}/val at step {step}"
         card = self._card.model_copy(update={"accuracy": accuracy, "accuracy_source": source})
         self._folder.save_model(Checkpoint(card, network))
-        self._journal.say(card.summary())
+        self._logger.say(card.summary())
 
 
 def _checked_splits(roots: list[Path]) -> list[Split]:
     """The training splits and then the validation split, or one error with all their problems."""
     paths = [*(find_split(root, "train") for root in roots), find_split(roots[0], "val")]
-    splits, problems = [], []
+    splits = []
+    problems = []
     for path in paths:
         try:
             splits.append(Split(path))

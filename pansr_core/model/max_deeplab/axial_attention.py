@@ -9,7 +9,8 @@ class AxisAttention(nn.Module):
 
     def __init__(self, inputs: int, width: int, heads: int, reach: int) -> None:
         super().__init__()
-        self.heads, self.reach = heads, reach
+        self.heads = heads
+        self.reach = reach
         self.parts = [width // heads // 2, width // heads // 2, width // heads]
         self.inputs = nn.Linear(inputs, 2 * width)
         # For queries, keys and values, by the key's place less the query's.

@@ -5,7 +5,7 @@ from typing import Literal
 from pydantic import Field, NonNegativeFloat, model_validator
 
 from pansr_core.model.contract import Count, Depth
-from pansr_core.settings import Settings
+from pansr_core.support.settings import Settings
 
 ATTENTION_STRIDE = 16  # finer stages are convolutional
 

@@ -6,7 +6,7 @@ from torch import Tensor, nn
 from torchvision.ops import StochasticDepth
 
 from pansr_core.model.max_deeplab.config import MaXDeepLabConfig
-from pansr_core.model.perceptron import Perceptron
+from pansr_core.model.mlp import MLP
 
 
 class Path(nn.Module):
@@ -61,7 +61,7 @@ class DualPath(nn.Module):
             "memory": ["pixel"] * uses.memory_to_pixel + ["memory"] * uses.memory_to_memory,
         }
         self.feed_forward_norm = nn.LayerNorm(width)
-        self.feed_forward = Perceptron(width, config.hidden_width, width)
+        self.feed_forward = MLP(width, config.hidden_width, width)
         self.drop = StochasticDepth(config.drop_path, "row")
 
     def forward(self, maps: Tensor, memory: Tensor) -> tuple[Tensor, Tensor]:

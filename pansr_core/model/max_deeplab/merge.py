@@ -5,11 +5,11 @@ import torch
 from scipy.special import logit, softmax
 from torch import Tensor
 
-from pansr_core.kernels.ownership import MASK_STRIDE, Claims, assign_pixels, pixel_of_key
+from pansr_core.kernels.ownership import MASK_STRIDE, MaskCandidates, assign_pixels, pixel_of_key
 from pansr_core.model.contract import MergeRules, Prediction
-from pansr_core.model.segments import Findings, assemble, fetch_finite
-from pansr_core.segmentation import Segmentation
-from pansr_core.tables import bounding_corners
+from pansr_core.model.segments import Detections, assemble, fetch_finite
+from pansr_core.structures.label_images import bounding_corners
+from pansr_core.structures.segmentation import Segmentation
 
 _AREA_OF_LIMITS = 641 * 641
 _MARGIN = 2  # cells around a mask that resizing still reads
@@ -30,12 +30,16 @@ def merge(
     centres = (windows[:, 0] + windows[:, 2]) * MASK_STRIDE * output_size[1] // (2 * input_size[1])
     centres = np.minimum(centres, output_size[1] - 1).astype(np.int32)
     # As things of equal rank, they compete by their scores alone, and none wins below zero.
-    ranks, each = np.ones(len(slots), np.float32), torch.eye(len(slots), device=scores.device)
-    claims = Claims(scores, each, windows, ranks, ranks > 0, centres, input_size, output_size)
-    owners, (_, _, areas, lowest) = assign_pixels(claims)
+    ranks = np.ones(len(slots), np.float32)
+    each = torch.eye(len(slots), device=scores.device)
+    candidates = MaskCandidates(
+        scores, each, windows, ranks, ranks > 0, centres, input_size, output_size
+    )
+    owners, (_, _, areas, lowest) = assign_pixels(candidates)
     owners = owners.cpu()
 
-    classes, confidences = probabilities[slots].argmax(1) - 1, probabilities[slots].max(1)
+    classes = probabilities[slots].argmax(1) - 1
+    confidences = probabilities[slots].max(1)
     is_thing = np.array([category.is_thing for category in rules.classes])[classes]
     least_confidence = np.where(is_thing, rules.min_confidence, config.least_stuff_confidence)
     areas = areas * ((classes >= 0) & (confidences >= least_confidence))
@@ -44,7 +48,7 @@ def merge(
     areas = areas * (whole >= least_area * np.prod(output_size) / _AREA_OF_LIMITS)
     corners = bounding_corners(owners.numpy(), len(slots)).astype(float)
     waterlines = np.column_stack(pixel_of_key(lowest, centres))
-    found = Findings(classes, confidences, corners, areas, waterlines, is_thing & (areas > 0))
+    found = Detections(classes, confidences, corners, areas, waterlines, is_thing & (areas > 0))
     return assemble(owners, found, rules.classes)
 
 
@@ -72,7 +76,8 @@ def _windows(is_on: Tensor) -> np.ndarray:
     for axis in (1, 2):
         line = is_on.any(axis).cpu().numpy()
         cells = line.shape[1]
-        first, end = line.argmax(1) - _MARGIN, cells - line[:, ::-1].argmax(1) + _MARGIN
+        first = line.argmax(1) - _MARGIN
+        end = cells - line[:, ::-1].argmax(1) + _MARGIN
         edges.append(np.clip([first, end], 0, cells))
     (left, right), (top, bottom) = edges
     return np.column_stack([left, top, right, bottom]).astype(np.int32)

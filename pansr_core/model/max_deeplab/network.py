@@ -11,7 +11,7 @@ from pansr_core.model.backbones import STRIDES, build_backbone
 from pansr_core.model.contract import Network, Prediction, checksum
 from pansr_core.model.max_deeplab.config import MaXDeepLabConfig
 from pansr_core.model.max_deeplab.stages import FusedStage, conv_norm
-from pansr_core.model.perceptron import Perceptron
+from pansr_core.model.mlp import MLP
 
 _STEM_WIDTH = 64
 _FIRST_NO_OBJECT = 0.9  # a slot's probability of no object before training
@@ -39,7 +39,8 @@ class MaXDeepLab(Network):
         super().__init__()
         self.config = config
         if config.backbone is None:
-            self.backbone, maps = Stem(), [(2, _STEM_WIDTH)]
+            self.backbone = Stem()
+            maps = [(2, _STEM_WIDTH)]
         else:
             strides = STRIDES[: STRIDES.index(config.backbone_stride) + 1]
             self.backbone, channels = build_backbone(config.backbone, pretrained, len(strides))
@@ -48,15 +49,14 @@ class MaXDeepLab(Network):
         for stage in config.stages:
             self.stages.append(FusedStage(config, stage, maps))
             maps.append((stage.stride, stage.width))
-        width, pixel_width = config.memory_width, config.stages[-1].width
+        width = config.memory_width
+        pixel_width = config.stages[-1].width
         self.memory = nn.Embedding(config.slots, width)
         self.memory_norm = nn.LayerNorm(width)
-        self.class_feature = nn.Sequential(Perceptron(width, width, width), nn.ReLU())
+        self.class_feature = nn.Sequential(MLP(width, width, width), nn.ReLU())
         self.class_head = nn.Linear(width, 1 + classes)
         mask_norm = nn.LayerNorm(config.mask_width)
-        self.mask_head = nn.Sequential(
-            Perceptron(width, width, width, config.mask_width), mask_norm
-        )
+        self.mask_head = nn.Sequential(MLP(width, width, width, config.mask_width), mask_norm)
         self.pixel_head = nn.Sequential(
             pixel_head(pixel_width), conv_norm(pixel_width, config.mask_width)
         )

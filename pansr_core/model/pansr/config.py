@@ -5,7 +5,7 @@ from typing import Literal
 from pydantic import model_validator
 
 from pansr_core.model.contract import Count, Depth
-from pansr_core.settings import Settings
+from pansr_core.support.settings import Settings
 
 STRIDES = (4, 8, 16, 32, 64)
 

@@ -8,10 +8,10 @@ from torch import Tensor, nn
 
 from pansr_core.kernels.levels import LevelSizes
 from pansr_core.kernels.norms import add_layer_norm
+from pansr_core.model.mlp import MLP
 from pansr_core.model.pansr.config import PanSRConfig
 from pansr_core.model.pansr.deformable_attention import DeformableAttention
 from pansr_core.model.pansr.layers import sine_codes
-from pansr_core.model.perceptron import Perceptron
 
 
 class Queries(NamedTuple):
@@ -32,7 +32,8 @@ class SelfAttention(nn.Module):
 
     def forward(self, content: Tensor, positions: Tensor, bias: Tensor) -> Tensor:
         split = 2 * content.shape[-1]
-        weight, offset = self.inputs.weight, self.inputs.bias
+        weight = self.inputs.weight
+        offset = self.inputs.bias
         queries, keys = F.linear(content + positions, weight[:split], offset[:split]).chunk(2, -1)
         values = F.linear(content, weight[split:], offset[split:])
         q, k, v = (
@@ -48,7 +49,7 @@ class DecoderLayer(nn.Module):
         self.self_attention_norm = nn.LayerNorm(config.width)
         self.attention = DeformableAttention(config)
         self.attention_norm = nn.LayerNorm(config.width)
-        self.feed_forward = Perceptron(config.width, config.hidden_width, config.width)
+        self.feed_forward = MLP(config.width, config.hidden_width, config.width)
         self.feed_forward_norm = nn.LayerNorm(config.width)
 
     def forward(
@@ -65,9 +66,9 @@ class Decoder(nn.Module):
     def __init__(self, config: PanSRConfig) -> None:
         super().__init__()
         width = config.width
-        self.box_position = Perceptron(2 * width, width, width)
+        self.box_position = MLP(2 * width, width, width)
         self.layers = nn.ModuleList(DecoderLayer(config) for _ in range(config.decoder_layers))
-        self.box_step = Perceptron(width, width, width, 4)
+        self.box_step = MLP(width, width, width, 4)
         self.norm = nn.LayerNorm(width)
         for parameter in self.box_step.layers[-1].parameters():
             nn.init.zeros_(parameter)

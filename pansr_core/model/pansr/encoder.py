@@ -7,10 +7,10 @@ from torch import Tensor, nn
 from pansr_core.kernels.dispatch import constant
 from pansr_core.kernels.levels import LevelSizes, cell_table, flatten_levels, sizes_of
 from pansr_core.kernels.norms import add_layer_norm
+from pansr_core.model.mlp import MLP
 from pansr_core.model.pansr.config import PanSRConfig
 from pansr_core.model.pansr.deformable_attention import DeformableAttention
 from pansr_core.model.pansr.layers import ConvNorm, sine_codes
-from pansr_core.model.perceptron import Perceptron
 
 
 @constant
@@ -29,7 +29,7 @@ class EncoderLayer(nn.Module):
         super().__init__()
         self.attention = DeformableAttention(config)
         self.attention_norm = nn.LayerNorm(config.width)
-        self.feed_forward = Perceptron(config.width, config.hidden_width, config.width)
+        self.feed_forward = MLP(config.width, config.hidden_width, config.width)
         self.feed_forward_norm = nn.LayerNorm(config.width)
 
     def forward(self, cells: Tensor, positions: Tensor, sizes: LevelSizes) -> Tensor:
@@ -42,7 +42,8 @@ class EncoderLayer(nn.Module):
 class Encoder(nn.Module):
     def __init__(self, config: PanSRConfig, backbone_channels: list[int]) -> None:
         super().__init__()
-        levels, width = len(config.encoder_strides), config.width
+        levels = len(config.encoder_strides)
+        width = config.width
         convs = [nn.Conv2d(channels, width, 1) for channels in backbone_channels[1 - levels :]]
         convs.append(nn.Conv2d(backbone_channels[-1], width, 3, stride=2, padding=1))
         self.inputs = nn.ModuleList(ConvNorm(conv, config.norm_groups) for conv in convs)
@@ -53,7 +54,8 @@ class Encoder(nn.Module):
         """The pyramid as [B, cells, D], fine to coarse, and the size of each level."""
         sources = [*features[1 - len(self.inputs) :], features[-1]]
         maps = [project(source) for project, source in zip(self.inputs, sources, strict=True)]
-        sizes, cells = sizes_of(maps), flatten_levels(maps)
+        sizes = sizes_of(maps)
+        cells = flatten_levels(maps)
         del maps
         positions = self._positions(sizes)
         for layer in self.layers:
@@ -78,7 +80,8 @@ class MaskFeatures(nn.Module):
 
     def __init__(self, config: PanSRConfig, backbone_channels: int) -> None:
         super().__init__()
-        width, groups = config.width, config.norm_groups
+        width = config.width
+        groups = config.norm_groups
         self.lateral = ConvNorm(nn.Conv2d(backbone_channels, width, 1, bias=False), groups)
         self.blend = ConvNorm(nn.Conv2d(width, width, 3, padding=1, bias=False), groups, relu=True)
         self.output = nn.Conv2d(width, width, 1)

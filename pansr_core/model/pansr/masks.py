@@ -12,7 +12,8 @@ def mask_windows(boxes: Tensor, is_limited: Tensor, height: int, width: int, mas
 
     boxes [..., (cx, cy, w, h)]; where `is_limited` [...] is false, the window is the whole grid.
     """
-    limits, (share, least) = [], _GROWTH[masks]
+    limits = []
+    (share, least) = _GROWTH[masks]
     for centre, size, cells in ((0, 2, width), (1, 3, height)):
         reach = (boxes[..., size] + (share * boxes[..., size]).clamp_min(least / cells)) / 2
         reach = torch.where(is_limited, reach, 2)

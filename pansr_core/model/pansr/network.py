@@ -10,6 +10,7 @@ from torch import Tensor, nn
 from pansr_core.kernels.levels import LevelSizes, flatten_levels, split_levels
 from pansr_core.model.backbones import build_backbone
 from pansr_core.model.contract import Network, Prediction, checksum
+from pansr_core.model.mlp import MLP
 from pansr_core.model.pansr.config import PanSRConfig
 from pansr_core.model.pansr.decoder import Decoder, Queries, box_logits
 from pansr_core.model.pansr.encoder import Encoder, MaskFeatures
@@ -21,7 +22,6 @@ from pansr_core.model.pansr.proposals import (
     ProposalSource,
     TopKProposals,
 )
-from pansr_core.model.perceptron import Perceptron
 
 _UNUSED_SLOT_LOGIT = -1e4
 _SOURCES: dict[str, Callable[[PanSRConfig], ProposalSource]] = {
@@ -59,7 +59,7 @@ class PanSR(Network):
         self.stuff_boxes = nn.Embedding(config.stuff_queries, 4)
         self.decoder = Decoder(config)
         self.class_head = nn.Linear(width, 1 + classes)
-        self.mask_head = Perceptron(width, width, width, width)
+        self.mask_head = MLP(width, width, width, width)
         nn.init.constant_(self.class_head.bias, -math.log(99))
 
     def forward(self, images: Tensor) -> Prediction:

@@ -7,9 +7,9 @@ import torch
 from torch import Tensor, nn
 
 from pansr_core.kernels.levels import LevelSizes, cell_table, sizes_of, take_cells
+from pansr_core.model.mlp import MLP
 from pansr_core.model.pansr.config import PanSRConfig
 from pansr_core.model.pansr.decoder import Queries, box_logits
-from pansr_core.model.perceptron import Perceptron
 
 _FIRST_BOX_SIZE = 0.05  # doubled on each coarser level, as in Deformable DETR
 
@@ -57,7 +57,7 @@ class TopKProposals(ProposalSource):
     def __init__(self, config: PanSRConfig) -> None:
         super().__init__()
         self.count = config.proposals
-        self.box_step = Perceptron(config.width, config.width, config.width, 4)
+        self.box_step = MLP(config.width, config.width, config.width, 4)
         for parameter in self.box_step.layers[-1].parameters():
             nn.init.zeros_(parameter)
 

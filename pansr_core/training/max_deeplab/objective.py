@@ -10,7 +10,7 @@ from pansr_core.kernels.ownership import MASK_STRIDE
 from pansr_core.model.contract import Prediction
 from pansr_core.model.max_deeplab.config import MaXDeepLabConfig
 from pansr_core.model.max_deeplab.network import MaXDeepLab, pixel_head
-from pansr_core.settings import Settings
+from pansr_core.support.settings import Settings
 from pansr_core.training.max_deeplab.losses import (
     dice_table,
     discrimination_loss,
@@ -32,11 +32,12 @@ class Weights(Settings):
 
 
 class MaXDeepLabObjective(Objective):
-    Rules = Weights
+    LossConfig = Weights
 
     def __init__(self, network: MaXDeepLab, rules: Weights, mixed_precision: bool) -> None:
         super().__init__(network, rules, mixed_precision)
-        width, logits = network.config.stages[-1].width, network.class_head.out_features
+        width = network.config.stages[-1].width
+        logits = network.class_head.out_features
         self.semantic_head = nn.Sequential(pixel_head(width), nn.Conv2d(width, logits, 1))
 
     @staticmethod
@@ -60,7 +61,8 @@ class MaXDeepLabObjective(Objective):
         wanted: TargetList,
         totals: np.ndarray,
     ) -> dict[str, Tensor]:
-        prediction, semantic_logits = outputs[0], outputs[1].float().flatten(2)
+        prediction = outputs[0]
+        semantic_logits = outputs[1].float().flatten(2)
         numbers, classes = (to_device(field, index.device) for field in wanted[:2])
         middles = slice(MASK_STRIDE // 2, None, MASK_STRIDE)
         cells = index[:, middles, middles].flatten(1)[:, None]

@@ -10,7 +10,8 @@ def _area(sides: Tensor) -> Tensor:
 
 def overlaps(first: Tensor, second: Tensor) -> tuple[Tensor, Tensor]:
     """IoU and generalised IoU. torchvision's wait for the device, and do not broadcast."""
-    gap, sizes = (first[..., :2] - second[..., :2]).abs(), (first[..., 2:], second[..., 2:])
+    gap = (first[..., :2] - second[..., :2]).abs()
+    sizes = (first[..., 2:], second[..., 2:])
     mean_size = (sizes[0] + sizes[1]) / 2
     shared = _area(torch.minimum(mean_size - gap, torch.minimum(*sizes)).clamp_min(0))
     hull = _area(torch.maximum(mean_size + gap, torch.maximum(*sizes)))

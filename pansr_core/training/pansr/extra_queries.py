@@ -31,8 +31,11 @@ class Conditioning(NamedTuple):
 def draw_conditioning(
     targets: Targets, strides: tuple[int, ...], slots: int, random: Generator
 ) -> Conditioning:
-    groups, things, cells = np.full(slots, -1), np.zeros(slots, int), np.zeros(slots, int)
-    boxes, logits = np.full((slots, 4), 0.5, np.float32), np.zeros(slots, int)
+    groups = np.full(slots, -1)
+    things = np.zeros(slots, int)
+    cells = np.zeros(slots, int)
+    boxes = np.full((slots, 4), 0.5, np.float32)
+    logits = np.zeros(slots, int)
     chosen = random.permutation(len(targets.things.numbers))[: min(_GROUP_SIZE, slots)]
     repeats = slots // max(len(chosen), 1)
     heights, widths = (-(-side // np.array(strides)) for side in targets.indices.shape)
@@ -44,8 +47,10 @@ def draw_conditioning(
         rows, columns = np.divmod(random.choice(np.flatnonzero(mask), repeats), right - left)
         own = np.searchsorted(8 * np.array(strides[:-1]), np.hypot(right - left, bottom - top))
         levels = random.integers(max(own - 1, 0), min(own + 2, len(strides)), repeats)
-        stride, its = np.array(strides)[levels], slice(place * repeats, (place + 1) * repeats)
-        groups[its], things[its] = np.arange(repeats), thing
+        stride = np.array(strides)[levels]
+        its = slice(place * repeats, (place + 1) * repeats)
+        groups[its] = np.arange(repeats)
+        things[its] = thing
         logits[its] = targets.things.logits[thing]
         cells[its] = first_cells[levels] + (top + rows) // stride * widths[levels]
         cells[its] += (left + columns) // stride

@@ -16,10 +16,11 @@ from pansr_core.training.pansr.points import sample_maps, sample_targets
 from pansr_core.training.targets import NO_TARGET, TargetList
 
 WEIGHTS = {"class": 4, "mask_bce": 5, "mask_dice": 5, "box_l1": 5, "box_giou": 2}
-_LEAST_IOU, _ADOPTING_IOU = 0.25, 0.75
+_LEAST_IOU = 0.25
+_ADOPTING_IOU = 0.75
 
 
-class Guesses(NamedTuple):
+class Predictions(NamedTuple):
     """The stuff queries or the thing queries, as each of L predictions has them."""
 
     class_logits: Tensor  # [B, L, Q, 1 + classes]
@@ -57,7 +58,7 @@ REFINEMENTS = {"proposal_aware": _proposal_aware, "hungarian": _as_assigned}
 
 @torch.no_grad()
 def match(
-    kinds: list[tuple[Guesses, TargetList]],
+    kinds: list[tuple[Predictions, TargetList]],
     features: Tensor,
     index: Tensor,
     points: Tensor,
@@ -69,14 +70,16 @@ def match(
     parts = on_host.split([table.numel() for table in tables])
     return [
         _assign(
-            part.view_as(table).numpy(), targets, _as_assigned if guesses.boxes is None else refine
+            part.view_as(table).numpy(),
+            targets,
+            _as_assigned if predictions.boxes is None else refine,
         )
-        for part, table, (guesses, targets) in zip(parts, tables, kinds, strict=True)
+        for part, table, (predictions, targets) in zip(parts, tables, kinds, strict=True)
     ]
 
 
 def _costs(
-    guesses: Guesses,
+    predictions: Predictions,
     targets: TargetList,
     features: Tensor,
     points: Tensor,
@@ -84,9 +87,10 @@ def _costs(
     index: Tensor,
 ) -> Tensor:
     """[(cost, box IoU), B, L, Q, T]. An unused query's IoU is -1."""
-    device, (batch, layers, queries, _) = features.device, guesses.class_logits.shape
+    device = features.device
+    (batch, layers, queries, _) = predictions.class_logits.shape
     wanted_logits = to_device(targets.logits, device)[:, None, None].expand(-1, layers, queries, -1)
-    logit = guesses.class_logits.gather(3, wanted_logits)
+    logit = predictions.class_logits.gather(3, wanted_logits)
     p = logit.sigmoid()
     cost = WEIGHTS["class"] * (
         0.25 * (1 - p) ** 2 * F.softplus(-logit) - 0.75 * p**2 * F.softplus(logit)
@@ -96,11 +100,13 @@ def _costs(
     numbers = to_device(targets.numbers, device)[..., None]
     wanted, is_hidden = sample_targets(index, images, numbers, points[:, None])
     wanted = (wanted * ~is_hidden).mT
-    if guesses.windows is not None:
+    if predictions.windows is not None:
         x, y = ((points[:, None, :, axis] * cells).int() for axis, cells in enumerate(grid[::-1]))
-        left, top, right, bottom = guesses.windows.flatten(1, 2)[..., None].unbind(2)
+        left, top, right, bottom = predictions.windows.flatten(1, 2)[..., None].unbind(2)
         is_hidden = is_hidden | (x < left) | (x >= right) | (y < top) | (y >= bottom)
-    logits = (guesses.embeddings.flatten(1, 2) @ features).masked_fill_(is_hidden, OUTSIDE_LOGIT)
+    logits = (predictions.embeddings.flatten(1, 2) @ features).masked_fill_(
+        is_hidden, OUTSIDE_LOGIT
+    )
     entropy = (F.softplus(logits).sum(2, keepdim=True) - logits @ wanted) / points.shape[1]
     masks = logits.sigmoid_()
     dice = 1 - (2 * masks @ wanted + 1) / (
@@ -109,12 +115,12 @@ def _costs(
     cost += (WEIGHTS["mask_bce"] * entropy + WEIGHTS["mask_dice"] * dice).view_as(cost)
 
     iou = torch.zeros_like(cost)
-    if guesses.boxes is not None:
-        pair = guesses.boxes[..., None, :], to_device(targets.boxes, device)[:, None, None]
+    if predictions.boxes is not None:
+        pair = predictions.boxes[..., None, :], to_device(targets.boxes, device)[:, None, None]
         iou, _ = overlaps(*pair)
         cost += WEIGHTS["box_l1"] * (pair[0] - pair[1]).abs().sum(-1) - WEIGHTS["box_giou"] * iou
     # A step with a non-finite cost is skipped later, by its gradient; it must not fail here.
-    iou = torch.where(guesses.used[:, None, :, None], iou.nan_to_num(0), -1)
+    iou = torch.where(predictions.used[:, None, :, None], iou.nan_to_num(0), -1)
     return torch.stack([cost.nan_to_num(1e6, 1e6, -1e6), iou])
 
 

@@ -20,15 +20,15 @@ from pansr_core.training.pansr.extra_queries import (
     draw_conditioning,
     visibility,
 )
-from pansr_core.training.pansr.matching import REFINEMENTS, WEIGHTS, Guesses, Matches, match
+from pansr_core.training.pansr.loss_config import Losses
+from pansr_core.training.pansr.matching import REFINEMENTS, WEIGHTS, Matches, Predictions, match
 from pansr_core.training.pansr.points import Points, draw_points
 from pansr_core.training.pansr.prediction_losses import class_and_box_losses, mask_losses
 from pansr_core.training.pansr.proposal_losses import proposal_losses, proposal_targets
-from pansr_core.training.pansr.rules import Losses
 from pansr_core.training.targets import NO_TARGET, TargetList, Targets, pad_targets
 
 
-class Wanted(NamedTuple):
+class BatchTargets(NamedTuple):
     stuff: TargetList
     things: TargetList
     conditioning: Conditioning
@@ -37,15 +37,15 @@ class Wanted(NamedTuple):
 
 
 class Outputs(NamedTuple):
-    stuff: Guesses
-    things: Guesses
-    extra: Guesses
+    stuff: Predictions
+    things: Predictions
+    extra: Predictions
     mask_features: Tensor
     maps: ProposalMaps
 
 
 class PanSRObjective(Objective):
-    Rules = Losses
+    LossConfig = Losses
 
     def __init__(self, network: PanSR, rules: Losses, mixed_precision: bool) -> None:
         super().__init__(network, rules, mixed_precision)
@@ -54,27 +54,34 @@ class PanSRObjective(Objective):
     @staticmethod
     def prepare(
         config: PanSRConfig, rules: Losses, targets: list[Targets], randoms: list[Generator]
-    ) -> tuple[Wanted, np.ndarray]:
+    ) -> tuple[BatchTargets, np.ndarray]:
         """Counted are pictures, stuff, things and extra queries, then the proposals' targets."""
-        strides, slots = config.proposal_strides, rules.conditioned_queries
+        strides = config.proposal_strides
+        slots = rules.conditioned_queries
         pairs = zip(targets, randoms, strict=True)
         drawn = [draw_conditioning(target, strides, slots, random) for target, random in pairs]
         conditioning = Conditioning(*map(np.stack, zip(*drawn, strict=True)))
         _, *kinds = zip(*targets, strict=True)
         stuff, things = (pad_targets([*kind]) for kind in kinds)
         used = (stuff.numbers != NO_TARGET, things.numbers != NO_TARGET, conditioning.groups >= 0)
-        counts, maps = np.array([len(targets), *map(np.count_nonzero, used)], float), None
+        counts = np.array([len(targets), *map(np.count_nonzero, used)], float)
+        maps = None
         if config.queries == "object_centric":
             each, per_level = zip(*(proposal_targets(t, strides) for t in targets), strict=True)
-            counts, maps = np.append(counts, sum(per_level)), torch.from_numpy(np.stack(each))
-        return Wanted(stuff, things, conditioning, draw_points(rules.points, randoms), maps), counts
+            counts = np.append(counts, sum(per_level))
+            maps = torch.from_numpy(np.stack(each))
+        return BatchTargets(
+            stuff, things, conditioning, draw_points(rules.points, randoms), maps
+        ), counts
 
-    def predict(self, images: Tensor, wanted: Wanted) -> Outputs:
-        network, encoding = self.network, self.network.encode(images)
+    def predict(self, images: Tensor, wanted: BatchTargets) -> Outputs:
+        network = self.network
+        encoding = self.network.encode(images)
         drawn = wanted.conditioning
         groups, noisy_boxes = (to_device(f, images.device) for f in (drawn.groups, drawn.boxes))
         ordinary, used = network.queries(encoding.proposals)
-        first_thing, first_extra = network.config.stuff_queries, used.shape[1]
+        first_thing = network.config.stuff_queries
+        first_extra = used.shape[1]
         extra = Queries(self.extra_content(network, encoding, drawn), noisy_boxes)
         learned, proposed = (
             Queries(*(field[:, kind] for field in ordinary)) for kind in network.config.query_kinds
@@ -85,25 +92,27 @@ class PanSRObjective(Objective):
         layers = network.decoder.output(_joined(torch.stack, *states))
         content, boxes = _joined(torch.cat, _joined(torch.stack, alone, given), layers)
         logits, embeddings = (result.float() for result in network.heads(content))
-        stuff, things = np.s_[:, 1:, :first_thing], np.s_[:, :, first_thing:first_extra]
+        stuff = np.s_[:, 1:, :first_thing]
+        things = np.s_[:, :, first_thing:first_extra]
         extras = np.s_[:, 1:, first_extra:]
         is_limited = torch.ones_like(boxes[things][..., 0], dtype=torch.bool)
         grid = encoding.mask_features.shape[2:]
         windows = mask_windows(boxes[things].detach(), is_limited, *grid, network.config.masks)  # type: ignore[call-arg]
         return Outputs(
-            Guesses(logits[stuff], embeddings[stuff], used[:, :first_thing]),
-            Guesses(
+            Predictions(logits[stuff], embeddings[stuff], used[:, :first_thing]),
+            Predictions(
                 logits[things], embeddings[things], used[:, first_thing:], boxes[things], windows
             ),
-            Guesses(logits[extras], embeddings[extras], groups >= 0, boxes[extras]),
+            Predictions(logits[extras], embeddings[extras], groups >= 0, boxes[extras]),
             encoding.mask_features.float(),
             encoding.proposal_maps,
         )
 
     def losses(
-        self, outputs: Outputs, index: Tensor, wanted: Wanted, totals: np.ndarray
+        self, outputs: Outputs, index: Tensor, wanted: BatchTargets, totals: np.ndarray
     ) -> dict[str, Tensor]:
-        (pictures, *counts), features = totals[:4].tolist(), outputs.mask_features
+        (pictures, *counts) = totals[:4].tolist()
+        features = outputs.mask_features
         points = Points(*(field.to(index.device, non_blocking=True) for field in wanted.points))
         kinds = [(outputs.stuff, wanted.stuff), (outputs.things, wanted.things)]
         refine = REFINEMENTS[self.rules.matching]

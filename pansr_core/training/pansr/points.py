@@ -45,10 +45,12 @@ def sample_targets(
     for axis, size in enumerate((width, height)):
         position = points[..., axis] * size - 0.5
         before = position.floor()
-        share, before = position - before, before.int()
+        share = position - before
+        before = before.int()
         first = (before.clamp_min(0), (1 - share) * (before >= 0))
         axes.append((first, ((before + 1).clamp_max(size - 1), share * (before < size - 1))))
-    shares, ignored = [], []
+    shares = []
+    ignored = []
     for row, row_share in axes[1]:
         start = (images.int() * height + row) * width
         for column, column_share in axes[0]:

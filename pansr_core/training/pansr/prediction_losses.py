@@ -9,7 +9,7 @@ from torchvision.ops import sigmoid_focal_loss
 from pansr_core.kernels.ownership import OUTSIDE_LOGIT, limit_to_windows
 from pansr_core.training.objective import to_device
 from pansr_core.training.pansr.boxes import overlaps
-from pansr_core.training.pansr.matching import Guesses, Matches
+from pansr_core.training.pansr.matching import Matches, Predictions
 from pansr_core.training.pansr.points import Points, sample_maps, sample_targets
 from pansr_core.training.targets import TargetList
 
@@ -21,32 +21,34 @@ def _matched(values: Tensor, matches: Matches) -> Tensor:
 
 
 def class_and_box_losses(
-    guesses: Guesses, targets: TargetList, matches: Matches, index: Tensor
+    predictions: Predictions, targets: TargetList, matches: Matches, index: Tensor
 ) -> dict[str, Tensor]:
-    device, shape = index.device, guesses.class_logits.shape
+    device = index.device
+    shape = predictions.class_logits.shape
     its_target = (matches.images, matches.targets)
-    wanted_logits, is_taught = np.full(shape[:3], -1), np.ones(shape[:3], bool)
+    wanted_logits = np.full(shape[:3], -1)
+    is_taught = np.ones(shape[:3], bool)
     wanted_logits[matches[:3]] = targets.logits[its_target]
     is_taught[matches[:3]] = targets.has_class_loss[its_target]
     wanted = to_device(wanted_logits, device)[..., None] == torch.arange(shape[3], device=device)
-    weights = to_device(is_taught, device) & guesses.used[:, None]
+    weights = to_device(is_taught, device) & predictions.used[:, None]
 
     losses = {}
-    if guesses.boxes is not None:
+    if predictions.boxes is not None:
         # An unmatched query on void or on a crowd may well have found something.
         images = torch.arange(shape[0], device=device)[:, None, None]
-        centres = guesses.boxes[..., :2].detach().nan_to_num(0)
+        centres = predictions.boxes[..., :2].detach().nan_to_num(0)
         weights &= wanted.any(3) | ~sample_targets(index, images, images, centres)[1]
-        boxes = _matched(guesses.boxes, matches)
+        boxes = _matched(predictions.boxes, matches)
         wanted_boxes = to_device(targets.boxes[its_target], device)
         losses["box_l1"] = F.l1_loss(boxes, wanted_boxes, reduction="sum")
         losses["box_giou"] = (1 - overlaps(boxes, wanted_boxes)[1]).sum()
-    focal = sigmoid_focal_loss(guesses.class_logits, wanted.float())
+    focal = sigmoid_focal_loss(predictions.class_logits, wanted.float())
     return {"class": (focal.sum(3) * weights).sum(), **losses}
 
 
 def mask_losses(
-    guesses: Guesses,
+    predictions: Predictions,
     targets: TargetList,
     matches: Matches,
     features: Tensor,
@@ -54,14 +56,15 @@ def mask_losses(
     points: Points,
 ) -> dict[str, Tensor]:
     """Each mask is compared at its least certain candidate points and at the fresh ones."""
-    device, count = features.device, points.for_matching.shape[1]
+    device = features.device
+    count = points.for_matching.shape[1]
     candidates = points.candidates.shape[1]
     every_point = torch.cat([points.candidates, points.fresh], dim=1)
     images = to_device(matches.images, device)
     numbers = to_device(targets.numbers, device)[..., None]
     pictures = torch.arange(len(index), device=device)[:, None, None]
     wanted, is_ignored = sample_targets(index, pictures, numbers, every_point[:, None])
-    logits = _sampled_masks(guesses, matches, features, every_point)
+    logits = _sampled_masks(predictions, matches, features, every_point)
     logits = logits.masked_fill(is_ignored[images, 0], OUTSIDE_LOGIT)
     with torch.no_grad():
         certainty = logits.abs()
@@ -76,17 +79,22 @@ def mask_losses(
     return {"mask_bce": entropy, "mask_dice": dice.sum()}
 
 
-def _sampled_masks(guesses: Guesses, matches: Matches, features: Tensor, points: Tensor) -> Tensor:
+def _sampled_masks(
+    predictions: Predictions, matches: Matches, features: Tensor, points: Tensor
+) -> Tensor:
     """[matches, P], by one product in which each image has as many rows as the fullest."""
     place = np.arange(len(matches.images)) - np.searchsorted(matches.images, matches.images)
-    batch, most = len(features), int(place.max(initial=0)) + 1
+    batch = len(features)
+    most = int(place.max(initial=0)) + 1
     rows = to_device(matches.images * most + place, features.device)
 
     def by_image(values: Tensor) -> Tensor:
         padded = values.new_zeros(batch * most, values.shape[-1])
         return padded.index_copy(0, rows, _matched(values, matches)).view(batch, most, -1)
 
-    logits = (by_image(guesses.embeddings) @ features.flatten(2)).unflatten(2, features.shape[2:])
-    if guesses.windows is not None:
-        logits = limit_to_windows(logits, by_image(guesses.windows))
+    logits = (by_image(predictions.embeddings) @ features.flatten(2)).unflatten(
+        2, features.shape[2:]
+    )
+    if predictions.windows is not None:
+        logits = limit_to_windows(logits, by_image(predictions.windows))
     return sample_maps(logits, points).flatten(0, 1).index_select(0, rows)

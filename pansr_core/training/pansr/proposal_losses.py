@@ -8,7 +8,7 @@ from torchvision.ops import sigmoid_focal_loss
 from pansr_core.kernels.levels import cell_counts
 from pansr_core.model.pansr.proposals import ProposalMaps
 from pansr_core.training.objective import to_device
-from pansr_core.training.pansr.rules import Losses
+from pansr_core.training.pansr.loss_config import Losses
 from pansr_core.training.targets import IGNORED, Targets, pixel_boxes
 
 # The channels of a target map.
@@ -45,17 +45,20 @@ def _level_targets(
     for number, (left, top, right, bottom) in zip(
         targets.things.numbers, corners.tolist(), strict=True
     ):
-        first_row, first_column = top // stride, left // stride
+        first_row = top // stride
+        first_column = left // stride
         mask = index[first_row * stride : bottom, first_column * stride : right] == number
         for axis in (0, 1):
             mask = np.add.reduceat(mask, range(0, mask.shape[axis], stride), axis, dtype=np.int32)
         rows, columns = np.nonzero(mask > stride**2 / 2)
-        rows, columns = rows + first_row, columns + first_column
+        rows = rows + first_row
+        columns = columns + first_column
         is_answered = diagonals[0] < np.hypot(right - left, bottom - top) < diagonals[1]
         maps[rows, columns, _IS_TAUGHT] = is_answered
         if not is_answered:
             continue
-        x, y = (left + right) / 2 / stride, (top + bottom) / 2 / stride
+        x = (left + right) / 2 / stride
+        y = (top + bottom) / 2 / stride
         box = (x - columns, y - rows, (right - left) / stride, (bottom - top) / stride)
         maps[rows, columns, _OBJECT] = 1
         maps[rows, columns, _REGRESSION] = np.stack(np.broadcast_arrays(*box), axis=1)

@@ -1,0 +1,1 @@
+"""Evidence that a picture and its geometry can be steered by."""

@@ -1,0 +1,1 @@
+"""Where the camera is, and which way each of its pixels looks."""

@@ -1,0 +1,110 @@
+"""The camera above the water at one moment.
+
+The level frame lies on the water below the camera: x along the boat's heading, y to port, z up.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from pansr_core.navigation.faults import BlindError, NotSetUpError
+from pansr_core.navigation.geometry.poses import Pose, rotation_of
+from pansr_core.navigation.settings import NavigationSettings
+
+# The usable range ends where the depression is this many standard deviations of its error.
+_LEAST_DEPRESSION = 4
+_MARGIN = 2  # standard deviations by which free water is cut short
+_LEAST_HEIGHT_M = 0.05
+
+
+@dataclass(frozen=True, eq=False)
+class CameraPose:
+    source: str  # of roll and pitch: imu, odom, horizon or fixed
+    camera_to_level: np.ndarray  # [3, 3]
+    height_m: float
+    level_in_base: Pose
+    pixel_rad: float
+    error_rad: float  # the standard deviation of a depression
+    usable_range_m: float
+    aside_m: float = 0  # how far the mount is from the base frame's vertical, at rest
+
+    @classmethod
+    def of(
+        cls,
+        source: str,
+        up: np.ndarray,
+        mount: Pose,
+        pixel_rad: float,
+        settings: NavigationSettings,
+    ) -> "CameraPose":
+        """`up` is a unit vector in the base frame."""
+        resting_height_m = mount.position[2] - settings.water_z
+        if resting_height_m < _LEAST_HEIGHT_M:
+            raise NotSetUpError(
+                f"the camera is {resting_height_m:.2f} m above the water: set its mount and water_z"
+            )
+        tilt = rotation_of(np.arctan2(up[1], up[2]), np.arctan2(-up[0], np.hypot(*up[1:])), 0)
+        x, y, z = tilt @ mount.position
+        if z - settings.water_z < _LEAST_HEIGHT_M:
+            raise BlindError(f"by the attitude from {source}, the camera is under water")
+        error_deg = (
+            settings.fixed_attitude_error_deg if source == "fixed" else settings.attitude_error_deg
+        )
+        error_rad = float(np.hypot(np.radians(error_deg), pixel_rad))
+        usable_m = resting_height_m / np.tan(min(_LEAST_DEPRESSION * error_rad, 1.5))
+        # Whole metres, so that it stays put for the planners and is exact in their centimetres.
+        usable_m = float(np.floor(min(usable_m, settings.max_range_m)))
+        if usable_m <= settings.min_range_m:
+            raise NotSetUpError(
+                f"the usable range is {usable_m:g} m: raise the camera, or measure the attitude"
+            )
+        level = Pose(tilt.T, tilt.T @ (x, y, settings.water_z))
+        return cls(
+            source,
+            tilt @ mount.rotation,
+            z - settings.water_z,
+            level,
+            pixel_rad,
+            error_rad,
+            usable_m,
+            float(np.hypot(*mount.position[:2])),
+        )
+
+    @property
+    def below_camera_m(self) -> np.ndarray:
+        """Where the level frame lies, from the water below the base frame, in its own axes."""
+        return (self.level_in_base.rotation.T @ self.level_in_base.position)[:2]
+
+    def angles(self, rays: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Bearing, and depression below the horizon, of optical rays [3, N]."""
+        x, y, z = self.camera_to_level.astype(np.float32) @ rays
+        return np.arctan2(y, x), np.arcsin(np.clip(-z, -1, 1))
+
+    def range_m(self, depression: np.ndarray) -> np.ndarray:
+        """Where a ray meets the water; enormous if it does not."""
+        return self.height_m / np.tan(np.clip(depression, 1e-9, 1.57))
+
+    @property
+    def _margin_rad(self) -> float:
+        return self.pixel_rad + _MARGIN * self.error_rad
+
+    def nearest_range_m(self, depression: np.ndarray) -> np.ndarray:
+        """The near end of the error interval, for the lower edge of a pixel."""
+        return self.range_m(depression + self._margin_rad)
+
+    def may_be_in_range(self, rays: np.ndarray) -> np.ndarray:
+        """Whether that near end is usable, without working out the angles."""
+        least = np.arctan2(self.height_m, self.usable_range_m) - self._margin_rad
+        return -self.camera_to_level[2].astype(np.float32) @ rays > np.float32(np.sin(least))
+
+    def rays_to_water(self, bearings: np.ndarray, ranges_m: np.ndarray) -> np.ndarray:
+        """Optical unit rays [3, R, N] for bearings [N] and ranges [R, 1]."""
+        slopes = self.height_m / ranges_m
+        ahead, port, up = self.camera_to_level[:, :, None, None]
+        return (ahead * np.cos(bearings) + port * np.sin(bearings) - up * slopes) / np.hypot(
+            1, slopes
+        )
+
+
+def wrapped(angles: np.ndarray) -> np.ndarray:
+    return angles - 2 * np.pi * np.rint(angles / (2 * np.pi))

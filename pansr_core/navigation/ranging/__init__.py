@@ -1,0 +1,1 @@
+"""The bearing and range of each obstacle."""

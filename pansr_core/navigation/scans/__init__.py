@@ -1,0 +1,1 @@
+"""Free water, in the forms that planners read."""

@@ -1,0 +1,1 @@
+"""Identities and velocities over time."""

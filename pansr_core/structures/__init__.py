@@ -1,0 +1,1 @@
+"""Classes, segmentations and labels."""

@@ -1,0 +1,34 @@
+"""Quick operations on label images: table look-up, runs and bounding boxes."""
+
+import cv2
+import numpy as np
+
+
+def look_up(table: np.ndarray, indices: np.ndarray) -> np.ndarray:
+    """`table[indices]`, through OpenCV where the indices fit a byte: that is much faster."""
+    if len(table) > 256:
+        return table.take(indices)
+    return cv2.LUT(indices.astype(np.uint8, copy=False), np.pad(table, (0, 256 - len(table))))
+
+
+def runs(is_change: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The starts and lengths of a flat image's runs, which are far fewer than its pixels.
+
+    `is_change[k]` says whether pixel k + 1 starts one.
+    """
+    starts = np.append(0, np.flatnonzero(is_change) + 1)
+    return starts, np.diff(starts, append=len(is_change) + 1)
+
+
+def bounding_corners(indices: np.ndarray, count: int) -> np.ndarray:
+    """[count, (left, top, right, bottom)] of the labels 1 to count; zeros for an absent one."""
+    flat = indices.ravel()
+    width = indices.shape[1]
+    is_change = flat[1:] != flat[:-1]
+    is_change[width - 1 :: width] = True
+    starts, lengths = runs(is_change)
+    rows, columns = np.divmod(starts, width)
+    edges = np.full((4, count + 1), -len(flat) - 1)
+    for edge, values in zip(edges, (-columns, -rows, columns + lengths, rows + 1), strict=True):
+        np.maximum.at(edge, flat[starts], values)
+    return (edges * [[-1], [-1], [1], [1]] * (edges[3] > 0)).T[1:]

@@ -1,0 +1,1 @@
+"""Drives the installed node on loopback, for the demo, the benchmarks and the tests."""
