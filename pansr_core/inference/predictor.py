@@ -42,6 +42,8 @@ class Predictor:
         self.runs_on = runs_on
         self.short_side = card.short_side if short_side is None else short_side
         self.min_confidence = card.min_confidence  # obstacles below it are not reported
+        self.warnings: list[str] = []  # why it runs slower than it could; only ever appended to
+        self.is_unnamed_lite = False  # whether `auto` chose lite, for lack of a GPU
         self._engine = engine
         self._turn = threading.Lock()
 
@@ -62,8 +64,9 @@ class Predictor:
             return cls(exported.card, exported, torch.device("cpu"), short_side, where)
         chosen = choose_device(device)
         dtype = choose_precision(precision, chosen)
+        is_unnamed_lite = model == "auto" and chosen.type == "cpu"
         if model == "auto":
-            model = "lars-r50" if chosen.type == "cuda" else "lite"
+            model = "lite" if is_unnamed_lite else "lars-r50"
         checkpoint = load_checkpoint(locate(model))
         if precision == "plain":
             engine: Engine = PlainEngine(checkpoint.network.to(chosen))
@@ -74,15 +77,23 @@ class Predictor:
             if chosen.type == "cuda" and not HAS_TRITON:
                 warnings.warn(_NO_TRITON, stacklevel=2)
                 precision += ", slowly for lack of Triton"
-        return cls(checkpoint.card, engine, chosen, short_side, f"{chosen}, {precision}")
+        predictor = cls(checkpoint.card, engine, chosen, short_side, f"{chosen}, {precision}")
+        predictor.is_unnamed_lite = is_unnamed_lite
+        return predictor
 
     def summary(self) -> str:
         return f"{self.card.summary()} at short side {self.short_side} on {self.runs_on}"
 
     def __call__(
-        self, rgb: np.ndarray, after_stage: Callable[[str], None] = lambda _: None
+        self,
+        rgb: np.ndarray,
+        after_stage: Callable[[str], None] = lambda _: None,
+        min_confidence: float | None = None,
     ) -> Segmentation:
-        """`after_stage` is told when `resize`, `network` and `merge` have each been started off."""
+        """`after_stage` is told when `resize`, `network` and `merge` have each been started off.
+
+        `min_confidence` replaces the predictor's own for this call.
+        """
         if not isinstance(rgb, np.ndarray) or rgb.dtype != np.uint8 or rgb.shape[2:] != (3,):
             given = (
                 f"{rgb.dtype} {rgb.shape}" if isinstance(rgb, np.ndarray) else type(rgb).__name__
@@ -91,7 +102,9 @@ class Predictor:
         height, width, _ = rgb.shape
         check_size(height, width)
         size = input_size(height, width, self.short_side)
-        rules = self.card.merge_rules()._replace(min_confidence=self.min_confidence)
+        if min_confidence is None:
+            min_confidence = self.min_confidence
+        rules = self.card.merge_rules()._replace(min_confidence=min_confidence)
         with self._turn, torch.no_grad(), using(self.device):
             pixels = torch.from_numpy(np.require(rgb, requirements=["C", "W"]))
             if self.device.type == "cuda":
