@@ -37,3 +37,11 @@ float64[4] velocity_covariance
 # If both keep their courses. The time is from the image's stamp, and 0 if it is moving away.
 float32 closest_distance_m
 float32 closest_time_s
+
+# Where range_m comes from: camera (its height above the water), lidar or depth. Empty without one.
+string range_source
+# Of a buoy, settled over its track: red, green, yellow, orange, blue, black, white or unknown.
+# Empty for other classes.
+string colour
+# From 0 to 1; 0 where the colour is unknown or empty.
+float32 colour_confidence

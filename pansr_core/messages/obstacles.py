@@ -46,6 +46,9 @@ def obstacles_message(make: Make, header: Any, navigation: Navigation, level_fra
             velocity_covariance=tracks.velocity_covariances[n].ravel(),
             closest_distance_m=float(tracks.closest_distances_m[n]),
             closest_time_s=float(tracks.closest_times_s[n]),
+            range_source=navigation.range_sources[n],
+            colour=navigation.colours[n],
+            colour_confidence=float(navigation.colour_confidences[n]),
         )
         for n, obstacle in enumerate(navigation.obstacles)
     ]

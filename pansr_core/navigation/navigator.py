@@ -16,6 +16,7 @@ from pansr_core.navigation.ranging.measurements import (
     locate,
     measure_obstacles,
 )
+from pansr_core.navigation.ranging.range_sensors import RangeSensors
 from pansr_core.navigation.scanner import Scanner
 from pansr_core.navigation.scans.free_water import Scan
 from pansr_core.navigation.tracking.tracker import Tracker, Tracks
@@ -36,6 +37,9 @@ class Navigation:
     bearings_rad: np.ndarray
     positions: Positions
     is_upper_bound: np.ndarray
+    range_sources: tuple[str, ...]  # camera, lidar or depth; empty without a range
+    colours: tuple[str, ...]  # a buoy's, or unknown; empty for other classes
+    colour_confidences: np.ndarray
     tracks: Tracks
     ego: EgoState
     geometry: Geometry | None
@@ -46,7 +50,7 @@ class Navigation:
 
 
 class Navigator:
-    """The cameras of one boat share a `tracker`, which tells them apart by `camera`."""
+    """The cameras of one boat share a `tracker`, told apart by `camera`, and `range_sensors`."""
 
     def __init__(
         self,
@@ -54,12 +58,14 @@ class Navigator:
         is_rectified: bool = False,
         tracker: Tracker | None = None,
         camera: str = "",
+        range_sensors: RangeSensors | None = None,
     ) -> None:
         self._sensors = sensors
         self._georeferencer = Georeferencer(sensors, is_rectified)
         self._scanner = Scanner()
         self._tracker = tracker or Tracker(sensors.settings.track_memory_s)
         self._camera = camera
+        self._range_sensors = range_sensors or RangeSensors()
 
     def update(
         self, rgb: np.ndarray, segmentation: Segmentation, stamp_s: float, frame_id: str
@@ -89,6 +95,9 @@ class Navigator:
             bearings_rad=np.where(reference.is_known, measurements.bearings, np.nan),
             positions=positions,
             is_upper_bound=measurements.is_upper_bound,
+            range_sources=tuple("camera" if r else "" for r in np.isfinite(positions.ranges_m)),
+            colours=("",) * len(obstacles),
+            colour_confidences=np.zeros(len(obstacles)),
             tracks=tracks,
             ego=reference.ego,
             geometry=Geometry(field, view, reference.water) if reference.is_known else None,
