@@ -1,7 +1,5 @@
 """Writes each replayed frame to the bag, the video and the table of obstacles."""
 
-import csv
-import math
 from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
@@ -14,23 +12,11 @@ from pansr_core.errors import PansrError
 from pansr_core.messages.obstacles import label_info_message
 from pansr_core.pipeline.camera import Perception, Pipeline
 from pansr_core.pipeline.results import result_builders
+from pansr_core.replay.obstacle_table import ObstacleTable
 
 FILES = ("bag", "overlay.mp4", "obstacles.csv")
 _LEFT_OUT = ("overlay", "costmap/mask", "costmap/points")  # large, and derived from the rest
 _VIDEO_SIDES = (64, 1280)
-_COLUMNS = (
-    "stamp_s", "track_id", "class_name", "confidence", "left_px", "top_px", "right_px", "bottom_px",
-    "area_px", "bearing_deg", "range_m", "range_is_upper_bound", "width_m", "track_frame",
-    "x_m", "y_m", "vx_mps", "vy_mps", "closest_distance_m", "closest_time_s",
-)  # fmt: skip
-
-
-def _cell(value: Any) -> Any:
-    if isinstance(value, str):  # a spreadsheet would run these as formulas
-        return f"'{value}" if value.lstrip(" ").startswith(tuple("=+-@\t\r\n")) else value
-    if isinstance(value, float):
-        return round(value, 3) if math.isfinite(value) else ""
-    return int(value)
 
 
 class Recorder:
@@ -44,10 +30,9 @@ class Recorder:
         self._frames_per_s = frames_per_s
         self._prefix = f"/pansr/{camera}/" if camera else "/pansr/"
         self._bag = stack.enter_context(new_bag(out / FILES[0]))
-        self._table = csv.writer(
+        self._table = ObstacleTable(
             stack.enter_context((out / FILES[2]).open("w", newline="", encoding="utf-8"))
         )
-        self._table.writerow(_COLUMNS)
         self._video = cv2.VideoWriter()
         self._video_size = (0, 0)
         stack.callback(self._video.release)
@@ -77,19 +62,7 @@ class Recorder:
         overlay = draw_overlay(perception.frame.rgb, perception.segmentation, navigation)
         self._video.write(cv2.cvtColor(cv2.resize(overlay, self._video_size), cv2.COLOR_RGB2BGR))
 
-        positions = navigation.positions
-        tracks = navigation.tracks
-        stamp = f"{header.stamp.sec}.{header.stamp.nanosec:09d}"
-        for n, obstacle in enumerate(navigation.obstacles):
-            row = (
-                stamp, tracks.ids[n], obstacle.category.name,
-                obstacle.confidence, *obstacle.box_xyxy, obstacle.area_px,
-                math.degrees(navigation.bearings_rad[n]), positions.ranges_m[n],
-                navigation.is_upper_bound[n], positions.widths_m[n], navigation.ego.frame,
-                *tracks.xy_m[n], *tracks.velocities_mps[n],
-                tracks.closest_distances_m[n], tracks.closest_times_s[n],
-            )  # fmt: skip
-            self._table.writerow(map(_cell, row))
+        self._table.add("", header, navigation)
 
     def _start_video(self, height: int, width: int) -> None:
         scale = min(1, _VIDEO_SIDES[1] / max(height, width))

@@ -1,5 +1,6 @@
 """Writing files without losing any: not by an interruption, and not unasked."""
 
+import hashlib
 import os
 import re
 from collections.abc import Iterator
@@ -30,6 +31,15 @@ def claim_folder(folder: Path, names: tuple[str, ...], overwrite: bool) -> None:
             f"{folder} already holds {', '.join(present)}: choose another --out, or add --overwrite"
         )
     folder.mkdir(parents=True, exist_ok=True)
+
+
+def checksum(path: Path) -> str:
+    """The file's SHA-256, in hexadecimal."""
+    digest = hashlib.sha256()
+    with path.open("rb") as file:
+        while block := file.read(2**20):
+            digest.update(block)
+    return digest.hexdigest()
 
 
 def natural_order(path: Path) -> list[str | int]:
