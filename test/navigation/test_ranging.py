@@ -52,6 +52,7 @@ def navigator(calibration=PINHOLE, **settings):
         "camera_xyz_m": (0, 0, 2),
         "attitude": "fixed",
         "fixed_attitude_error_deg": 0.5,
+        "check_water_appearance": False,  # PICTURE is a bare gradient, as a covered lens gives
     }
     sensors = Sensors(NavigationSettings(**usual | settings))
     sensors.calibration = calibration

@@ -60,6 +60,7 @@ def navigation_of(discs, mount, yaw, place=0j, heading=0.0, time_s=1.0):
     mounted = {
         "camera_xyz_m": (mount.real, mount.imag, 3),
         "camera_rpy_deg": (0, 0, np.degrees(yaw)),
+        "check_water_appearance": False,  # TEXTURE is a bare gradient, as a covered lens gives
     }
     sensors = Sensors(
         NavigationSettings(mount="parameters", max_range_m=40, attitude_error_deg=0.05, **mounted)

@@ -12,3 +12,7 @@ class CheckSettings(Settings):
     frozen_after_s: float = Field(
         1.0, ge=0, le=3600, description="A picture unchanged for this long is frozen; 0 is never."
     )
+    check_water_appearance: bool = Field(
+        True,
+        description="End beams where water looks covered, smeared, torn or badly exposed.",
+    )
