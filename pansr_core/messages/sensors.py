@@ -1,10 +1,17 @@
 """CameraInfo, Imu, Odometry and TFMessage into `Sensors`."""
 
+import math
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
+from pansr_core.navigation.geometry.jumps import BoatHistory
 from pansr_core.navigation.geometry.lens import Calibration
+from pansr_core.navigation.geometry.poses import Quaternion, Vector, is_usable
 from pansr_core.navigation.geometry.sensors import Sensors
+
+_NOT_MEASURED = -1  # as the first entry of a covariance
+_LEAST_MEASURED_TILT = 1e-9  # in a quaternion's x and y
+_ZEROS = (0.0, 0.0, 0.0)
 
 
 def seconds(stamp: Any) -> float:
@@ -33,26 +40,59 @@ def read_camera_info(sensors: Sensors, message: Any) -> None:
     )
 
 
+def _add_pose(
+    history: BoatHistory, time_s: float, quaternion: Quaternion, position: Vector
+) -> None:
+    if not is_usable(quaternion, position):
+        return
+    # Drivers that measure no roll and pitch send zeros for them, without saying so.
+    is_level = math.hypot(*quaternion[:2]) < _LEAST_MEASURED_TILT
+    history.is_planar = is_level and history.is_planar is not False
+    history.add(time_s, quaternion, position)
+
+
 def read_imu(sensors: Sensors, message: Any) -> None:
-    if message.orientation_covariance[0] != -1:  # which says that it has no orientation
-        sensors.imu.child = message.header.frame_id
-        sensors.imu.add(seconds(message.header.stamp), _quaternion(message.orientation))
+    time_s = seconds(message.header.stamp)
+    sensors.imu.child = message.header.frame_id
+    orientation = _quaternion(message.orientation)
+    has_orientation = message.orientation_covariance[0] != _NOT_MEASURED
+    if has_orientation:
+        _add_pose(sensors.imu, time_s, orientation, _ZEROS)
+    if message.linear_acceleration_covariance[0] != _NOT_MEASURED:
+        has_gyro = message.angular_velocity_covariance[0] != _NOT_MEASURED
+        sensors.accelerometer.add(
+            time_s,
+            _vector(message.linear_acceleration),
+            _vector(message.angular_velocity) if has_gyro else _ZEROS,
+            orientation if has_orientation and is_usable(orientation, _ZEROS) else None,
+        )
 
 
 def read_odometry(sensors: Sensors, message: Any) -> None:
-    history = sensors.odom
     pose = message.pose.pose
-    history.parent = message.header.frame_id
-    history.child = message.child_frame_id
-    history.add(
-        seconds(message.header.stamp), _quaternion(pose.orientation), _vector(pose.position)
-    )
+    sensors.odom.parent = message.header.frame_id
+    sensors.odom.child = message.child_frame_id
+    time_s = seconds(message.header.stamp)
+    _add_pose(sensors.odom, time_s, _quaternion(pose.orientation), _vector(pose.position))
 
 
 def read_static_transforms(sensors: Sensors, message: Any) -> None:
     for link in message.transforms:
-        pose = _quaternion(link.transform.rotation), _vector(link.transform.translation)
-        sensors.frames.add(link.header.frame_id, link.child_frame_id, *pose)
+        rotation = _quaternion(link.transform.rotation)
+        translation = _vector(link.transform.translation)
+        sensors.frames.add(link.header.frame_id, link.child_frame_id, rotation, translation)
+
+
+def read_transforms(sensors: Sensors, message: Any) -> None:
+    level_frame = sensors.settings.level_frame
+    for link in message.transforms:
+        child = link.child_frame_id
+        if child == level_frame or child.startswith(f"{level_frame}_"):
+            continue  # the node's own
+        rotation = _quaternion(link.transform.rotation)
+        translation = _vector(link.transform.translation)
+        time_s = seconds(link.header.stamp)
+        sensors.frames.add_stamped(time_s, link.header.frame_id, child, rotation, translation)
 
 
 class SensorInput(NamedTuple):
@@ -66,4 +106,5 @@ SENSOR_INPUTS = {
     "imu": SensorInput("sensor_msgs/Imu", read_imu),
     "odom": SensorInput("nav_msgs/Odometry", read_odometry),
     "/tf_static": SensorInput("tf2_msgs/TFMessage", read_static_transforms),
+    "/tf": SensorInput("tf2_msgs/TFMessage", read_transforms),
 }

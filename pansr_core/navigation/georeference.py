@@ -12,7 +12,7 @@ from pansr_core.navigation.geometry.field_of_view import FieldOfView, OwnBoat
 from pansr_core.navigation.geometry.horizon import up_from_horizon
 from pansr_core.navigation.geometry.lens import Calibration, Lens
 from pansr_core.navigation.geometry.outline import Outline, trace_outline
-from pansr_core.navigation.geometry.poses import IDENTITY, OPTICAL_TO_BODY, heading_of
+from pansr_core.navigation.geometry.poses import IDENTITY, OPTICAL_TO_BODY
 from pansr_core.navigation.geometry.sensors import Sensors
 from pansr_core.structures.classes import SKY, WATER, id_of
 from pansr_core.structures.segmentation import Segmentation
@@ -98,7 +98,7 @@ class Georeferencer:
     ) -> tuple[CameraPose, EgoState]:
         sensors = self._sensors
         pixel_rad = field.lens.pixel_rad
-        mount = sensors.camera_mount(frame_id)
+        mount = sensors.camera_mount(frame_id, time_s)
         measured = sensors.attitude(time_s)
         source, up = (
             ("fixed", np.array([0.0, 0, 1])) if measured is None else (measured[0], measured[1][2])
@@ -110,11 +110,6 @@ class Georeferencer:
                 up = mount.rotation @ seen
         view = CameraPose.of(source, up, mount, pixel_rad, sensors.settings)
 
-        ego = ON_BOARD._replace(heading_rad=heading_of(measured[1]) if measured else None)
-        if odometry := sensors.odometry(time_s):
-            velocity = np.full(2, np.nan) if odometry.velocity is None else odometry.velocity[:2]
-            heading = heading_of(odometry.pose.rotation)
-            place = odometry.pose.position[:2]
-            ego = EgoState(odometry.frame or "odom", heading, place, velocity)
+        ego = sensors.ego_state(time_s) or ON_BOARD
         # Tracks are kept from the base frame, so that a mast's sway is not taken for motion.
         return view, ego._replace(position_m=ego.position_m + ego.rotation @ view.below_camera_m)

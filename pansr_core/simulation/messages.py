@@ -26,7 +26,8 @@ def mounts_message(make: Make, camera_frame: str) -> Any:
 
 def sensor_messages(make: Make, header: Any, boat: Boat, size: tuple[int, ...]) -> dict[str, Any]:
     """By topic, for a picture of `size` with this header."""
-    (height, width) = size
+    height, width = size
+    to_imu = _IMU_MOUNT.rotation.T
     pose = boat.pose
     calibration = calibration_of(boat.camera(width, height))
     matrices = {name: np.array(getattr(calibration, name), float) for name in "krp"}
@@ -40,6 +41,8 @@ def sensor_messages(make: Make, header: Any, boat: Boat, size: tuple[int, ...]) 
         "/imu": {
             "header": in_frame(make, header, "imu"),
             "orientation": quaternion(make, pose.then(_IMU_MOUNT).rotation),
+            "angular_velocity": point(make, to_imu @ boat.angular_velocity, "Vector3"),
+            "linear_acceleration": point(make, to_imu @ boat.specific_force_mps2, "Vector3"),
         },
         "/odom": {
             "header": in_frame(make, header, "odom"),

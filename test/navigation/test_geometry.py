@@ -8,8 +8,9 @@ from hypothesis import strategies as st
 from scipy.spatial.transform import Rotation
 from voyages import quaternion
 
+from pansr_core.navigation.geometry.frames import FrameTree
 from pansr_core.navigation.geometry.lens import Calibration, Lens
-from pansr_core.navigation.geometry.poses import PoseHistory, StaticFrames, heading_of, rotation_of
+from pansr_core.navigation.geometry.poses import PoseHistory, heading_of, rotation_of
 
 K = (500, 0, 320, 0, 500, 240, 0, 0, 1)
 LENSES = {
@@ -75,7 +76,7 @@ def test_rotations_are_scipys(angles):
 
 
 def test_static_frames_are_followed_up_and_down():
-    frames = StaticFrames()
+    frames = FrameTree()
     frames.add("hull", "base_link", (0, 0, 0, 1), (1, 0, 0))
     frames.add("hull", "mast", quaternion(rotation_of(0, 0, np.pi / 2)), (0, 0, 2))
     frames.add("/mast", "camera", (0, 0, 0, 1), (0.5, 0, 0))

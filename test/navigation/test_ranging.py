@@ -118,6 +118,7 @@ def test_the_imus_own_mount_and_the_time_offset_are_respected():
     fields = {
         "header": SimpleNamespace(stamp=stamp, frame_id="imu"),
         "orientation": SimpleNamespace(x=x, y=y, z=z, w=w),
+        "linear_acceleration_covariance": [-1],
     }
     read_imu(sensors, SimpleNamespace(orientation_covariance=[-1], **fields))
     assert sensors.attitude(5) is None

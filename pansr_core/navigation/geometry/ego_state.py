@@ -12,6 +12,7 @@ class EgoState(NamedTuple):
     heading_rad: float | None
     position_m: np.ndarray
     velocity_mps: np.ndarray
+    epoch: int = 0  # changes when the pose jumps: states of two epochs must not be compared
 
     @property
     def rotation(self) -> np.ndarray:

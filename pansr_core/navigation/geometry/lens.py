@@ -145,6 +145,8 @@ def _distortion(calibration: Calibration) -> np.ndarray:
     values = np.array(calibration.d, float)
     if not values.any():
         return np.zeros(4)
+    if model in ("equidistant", "fisheye") and not values[4:].any():
+        values = values[:4]
     if len(values) not in _COEFFICIENTS.get(model, ()) or not np.isfinite(values).all():
         raise NotSetUpError(
             f"CameraInfo has {len(values)} coefficients of the distortion model '{model}': "

@@ -1,21 +1,18 @@
-"""Rigid transforms, fixed ones by frame name and moving ones by time."""
+"""Rigid transforms, and those of a moving frame by time."""
 
-import bisect
 import math
-import threading
-from collections import deque
-from operator import itemgetter
 from typing import NamedTuple
 
 import numpy as np
 from scipy.spatial.transform import Rotation
 
-OPTICAL_TO_BODY = np.array([[0.0, 0, 1], [-1, 0, 0], [0, -1, 0]])
+from pansr_core.navigation.geometry.timeline import Timeline
 
-_MOST_SAMPLES = 20_000
-_LONGEST_GAP_S = 0.3  # between two samples that are interpolated
-_LONGEST_REACH_S = 0.11  # beyond the first or the last one
-_VELOCITY_SPAN_S = 0.5
+OPTICAL_TO_BODY = np.array([[0.0, 0, 1], [-1, 0, 0], [0, -1, 0]])
+VELOCITY_SPAN_S = 0.5
+
+Quaternion = tuple[float, ...]  # x, y, z, w
+Vector = tuple[float, ...]  # x, y, z
 
 
 class Pose(NamedTuple):
@@ -23,6 +20,10 @@ class Pose(NamedTuple):
 
     rotation: np.ndarray  # [3, 3]
     position: np.ndarray  # [3]
+
+    @classmethod
+    def of(cls, quaternion: Quaternion | np.ndarray, position: Vector | np.ndarray) -> "Pose":
+        return cls(Rotation.from_quat(quaternion).as_matrix(), np.array(position, float))
 
     def then(self, child: "Pose") -> "Pose":
         return Pose(self.rotation @ child.rotation, self.position + self.rotation @ child.position)
@@ -35,8 +36,9 @@ IDENTITY = Pose(np.eye(3), np.zeros(3))
 
 
 def rotation_of(roll: float, pitch: float, yaw: float) -> np.ndarray:
-    """About the fixed axes x, y and z in turn. Written out, as SciPy's is slow."""
-    (cr, cp, cy), (sr, sp, sy) = (map(f, (roll, pitch, yaw)) for f in (math.cos, math.sin))
+    """[3, 3], from radians about the fixed axes x, y and z in turn. SciPy's is slow."""
+    cr, cp, cy = map(math.cos, (roll, pitch, yaw))
+    sr, sp, sy = map(math.sin, (roll, pitch, yaw))
     return np.array([
         [cy * cp, cy * sp * sr - sy * cr, cy * sp * cr + sy * sr],
         [sy * cp, sy * sp * sr + cy * cr, sy * sp * cr - cy * sr],
@@ -44,101 +46,58 @@ def rotation_of(roll: float, pitch: float, yaw: float) -> np.ndarray:
     ])  # fmt: skip
 
 
+def levelling(up: np.ndarray) -> np.ndarray:
+    """[3, 3]: the roll and pitch, without yaw, of a frame in which the unit vector `up` is up."""
+    x, y, z = up
+    return rotation_of(math.atan2(y, z), math.atan2(-x, math.hypot(y, z)), 0)
+
+
 def heading_of(rotation: np.ndarray) -> float:
-    return float(np.arctan2(rotation[1, 0], rotation[0, 0]))
+    return math.atan2(rotation[1, 0], rotation[0, 0])
 
 
-def is_usable(quaternion: tuple[float, ...], position: tuple[float, ...]) -> bool:
-    return 0.8 < sum(v * v for v in quaternion) < 1.2 and all(abs(v) < 1e12 for v in position)
+def angle_between(first: np.ndarray, second: np.ndarray) -> float:
+    """In radians, of two unit vectors."""
+    return math.acos(min(max(float(first @ second), -1), 1))
 
 
-class StaticFrames:
-    """The tree of /tf_static."""
+def is_usable(quaternion: Quaternion, position: Vector) -> bool:
+    return 0.9 < math.hypot(*quaternion) < 1.1 and math.hypot(*position) < 1e12
 
-    def __init__(self) -> None:
-        self._links: dict[str, tuple[str, Pose]] = {}
 
-    def add(
-        self, parent: str, child: str, quaternion: tuple[float, ...], position: tuple[float, ...]
-    ) -> None:
+class PoseHistory(Timeline):
+    """The recent poses of the frame `child` in the frame `parent`."""
+
+    parent = ""
+    child = ""
+
+    def add(self, time_s: float, quaternion: Quaternion, position: Vector = (0, 0, 0)) -> None:
         if is_usable(quaternion, position):
-            pose = Pose(Rotation.from_quat(quaternion).as_matrix(), np.array(position))
-            self._links[child.lstrip("/")] = parent.lstrip("/"), pose
-
-    def pose(self, frame: str, base: str) -> Pose | None:
-        """Of `frame` in `base`, if they are connected."""
-        ours = self._ancestors(frame)
-        theirs = self._ancestors(base)
-        common = next((name for name in ours if name in theirs), None)
-        return None if common is None else theirs[common].inverse().then(ours[common])
-
-    def _ancestors(self, frame: str) -> dict[str, Pose]:
-        frame = frame.lstrip("/")
-        poses = {frame: IDENTITY}
-        while frame in self._links and self._links[frame][0] not in poses:
-            parent, pose = self._links[frame]
-            poses[parent] = pose.then(poses[frame])
-            frame = parent
-        return poses
-
-
-class PoseHistory:
-    """The recent poses of one moving frame. One thread may add while another reads."""
-
-    def __init__(self) -> None:
-        self.parent = self.child = ""
-        self._samples: deque[tuple[float, tuple[float, ...], tuple[float, ...]]] = deque(
-            maxlen=_MOST_SAMPLES
-        )
-        self._lock = threading.Lock()
-
-    @property
-    def newest_s(self) -> float | None:
-        with self._lock:
-            return self._samples[-1][0] if self._samples else None
-
-    def add(
-        self, time_s: float, quaternion: tuple[float, ...], position: tuple[float, ...] = (0, 0, 0)
-    ) -> None:
-        if not is_usable(quaternion, position):
-            return
-        with self._lock:
-            if self._samples and time_s <= self._samples[-1][0]:
-                if time_s > self._samples[-1][0] - _LONGEST_GAP_S:
-                    return  # merely out of order
-                self._samples.clear()  # a bag has looped, or a simulator was reset
-            self._samples.append((time_s, quaternion, position))
+            self.append(time_s, (*quaternion, *position))
 
     def at(self, time_s: float) -> Pose | None:
         """None unless samples lie close by."""
-        with self._lock:
-            if not self._samples:
-                return None
-            later = min(
-                max(bisect.bisect(self._samples, time_s, key=itemgetter(0)), 1),
-                len(self._samples) - 1,
-            )
-            pair = self._samples[max(later - 1, 0)], self._samples[later]
-        nearest = min(pair, key=lambda sample: abs(sample[0] - time_s))
-        gap_s = pair[1][0] - pair[0][0]
-        reach_s = abs(nearest[0] - time_s)
-        is_between = pair[0][0] <= time_s <= pair[1][0] and 0 < gap_s <= _LONGEST_GAP_S
-        if not is_between and reach_s > _LONGEST_REACH_S:
+        bracket = self.bracket(time_s)
+        if bracket is None:
             return None
-        if not is_between and not reach_s / 4 < gap_s <= _LONGEST_GAP_S:
-            # no trustworthy rate to extrapolate with
-            pair = (nearest, nearest)
-            gap_s = 1
-        share = (time_s - pair[0][0]) / gap_s
-        (first, second), (start, end) = (
-            np.array([s[field] for s in pair], float) for field in (1, 2)
-        )
-        second *= np.sign(first @ second) or 1
-        rotation = Rotation.from_quat(first + (second - first) * share).as_matrix()
-        return Pose(rotation, start + (end - start) * share)
+        first = np.array(bracket.first, float)
+        second = np.array(bracket.second, float)
+        if first[:4] @ second[:4] < 0:
+            second[:4] *= -1  # the same rotation, the short way round
+        values = first + (second - first) * bracket.share
+        return Pose.of(values[:4], values[4:])
+
+    def position_at(self, time_s: float) -> np.ndarray | None:
+        bracket = self.bracket(time_s)
+        if bracket is None:
+            return None
+        first = np.array(bracket.first[4:], float)
+        return first + (bracket.second[4:] - first) * bracket.share
 
     def velocity_at(self, time_s: float) -> np.ndarray | None:
-        """From the positions, as sources disagree on the frame of their twist."""
-        now = self.at(time_s)
-        before = self.at(time_s - _VELOCITY_SPAN_S)
-        return (now.position - before.position) / _VELOCITY_SPAN_S if now and before else None
+        """[3] in m/s. From the positions, as sources disagree on the frame of their twist."""
+        now = self.position_at(time_s)
+        before = self.position_at(time_s - VELOCITY_SPAN_S)
+        if now is None or before is None:
+            return None
+        return (now - before) / VELOCITY_SPAN_S

@@ -18,7 +18,7 @@ class GeometrySettings(Settings):
         0.0, ge=-100, le=100, description="The water's height in base_frame, in metres."
     )
     mount: Literal["tf", "parameters"] = Field(
-        "tf", description="Where the sensors' mounts come from: tf (/tf_static) or parameters."
+        "tf", description="Where the mounts come from: tf (/tf_static and /tf) or parameters."
     )
     camera_xyz_m: Triple = Field(
         (0.0, 0.0, 0.0), description="With mount parameters: the camera in base_frame."
@@ -26,6 +26,13 @@ class GeometrySettings(Settings):
     camera_rpy_deg: Triple = Field(
         (0.0, 0.0, 0.0),
         description="With mount parameters: zeros look ahead; positive pitch looks down.",
+    )
+    camera_correction_rpy_deg: Triple = Field(
+        (0.0, 0.0, 0.0),
+        description="Turns the camera from its mount, about its own x ahead, y to port and z up.",
+    )
+    camera_height_m: float = Field(
+        0.0, ge=0, le=200, description="The camera above the water at rest; 0 is by its mount."
     )
     imu_rpy_deg: Triple = Field(
         (0.0, 0.0, 0.0), description="With mount parameters: the IMU in base_frame."
@@ -40,6 +47,9 @@ class GeometrySettings(Settings):
     own_boat_mask: str = Field("", description="A picture that is white where the own boat is.")
     attitude: Literal["auto", "imu", "odom", "horizon", "fixed"] = Field(
         "auto", description="The source of roll and pitch; auto is the first of these that exists."
+    )
+    use_accelerometer: bool = Field(
+        True, description="Whether the IMU's accelerometer checks, or stands in for, the attitude."
     )
     time_offset_s: float = Field(
         0.0, ge=-10, le=10, description="Added to an image's stamp to get the time of its exposure."
