@@ -1,0 +1,56 @@
+"""A made-up geometry for pictures that come without one, to try the picture checks on them."""
+
+import numpy as np
+
+from pansr_core.navigation.geometry.camera_pose import CameraPose
+from pansr_core.navigation.geometry.ego_state import ON_BOARD
+from pansr_core.navigation.geometry.field_of_view import FieldOfView, OwnBoat
+from pansr_core.navigation.geometry.lens import Lens
+from pansr_core.navigation.geometry.outline import trace_outline
+from pansr_core.navigation.geometry.poses import OPTICAL_TO_BODY, Pose, rotation_of
+from pansr_core.navigation.georeference import Georeference
+from pansr_core.navigation.ranging.measurements import Measurements, measure_obstacles
+from pansr_core.navigation.scanner import CheckedScan, Scanner
+from pansr_core.navigation.settings import NavigationSettings
+from pansr_core.simulation.boat import calibration_of
+from pansr_core.simulation.scene import Camera
+from pansr_core.structures.classes import WATER
+from pansr_core.structures.segmentation import Segmentation
+
+
+class FixedCamera:
+    """The simulator's usual camera, for pictures of `size` (height, width) and LaRS classes."""
+
+    def __init__(self, size: tuple[int, ...], horizon_row: float) -> None:
+        height, width = size
+        camera = Camera(width, height)
+        pitch_rad = np.arctan2(camera.matrix[1, 2] - horizon_row, camera.matrix[1, 1])
+        mount = Pose(rotation_of(0, pitch_rad, 0) @ OPTICAL_TO_BODY, np.array(camera.position_m))
+        settings = NavigationSettings()
+        lens = Lens(calibration_of(camera), (height, width), False)
+        self.field = FieldOfView(lens, OwnBoat(settings))
+        self.view = CameraPose.of("imu", np.array([0.0, 0, 1]), mount, lens.pixel_rad, settings)
+
+    def measure(self, segmentation: Segmentation) -> tuple[Measurements, np.ndarray]:
+        """The obstacles' measurements, and their ranges in metres."""
+        measurements = self._scanner_inputs(segmentation)[1]
+        return measurements, self.view.range_m(measurements.depressions)
+
+    def scan(
+        self,
+        scanner: Scanner,
+        rgb: np.ndarray,
+        segmentation: Segmentation,
+        time_s: float,
+        is_checked: bool = True,
+    ) -> CheckedScan:
+        settings = NavigationSettings(check_water_appearance=is_checked)
+        reference, measurements = self._scanner_inputs(segmentation)
+        return scanner.update(rgb, segmentation, reference, measurements, time_s, settings)
+
+    def _scanner_inputs(self, segmentation: Segmentation) -> tuple[Georeference, Measurements]:
+        field = self.field
+        outline = trace_outline(segmentation.panoptic, field, WATER.id)
+        reference = Georeference(field, self.view, WATER.id, outline, ON_BOARD, True, None)
+        obstacles = segmentation.obstacles
+        return reference, measure_obstacles(obstacles, outline, field, self.view, WATER.id)
