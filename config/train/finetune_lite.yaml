@@ -9,6 +9,15 @@ save_every: 100
 validate_every: 200
 data:
   simulated_share: 0
+  # A small set has few walls, buoys and nights, and the model would forget them.
+  other_water_share: 0.1
+  occluder_share: 0.15
+  weather: {haze: 0.1, night: 0.1, glare: 0.05, rain: 0.05, poor_video: 0.1}
+  copy_paste:
+    buoy_share: 0.3  # nothing is repainted, as your classes may differ by colour
+    reflection_share: 0.7
+losses:
+  water_weight: 4
 optimiser:
   learning_rate: 2e-4
   warmup_steps: 20

@@ -12,6 +12,11 @@ _PADDING = (128, 128, 128)
 _GREY = np.array([0.299, 0.587, 0.114])
 
 
+def happens(share: float, random: Generator) -> bool:
+    """Draws nothing for a share of 0, so that an unused option leaves a seed's samples alone."""
+    return share > 0 and random.random() < share
+
+
 def transform(
     frame: LabelledFrame,
     scale: float,
@@ -20,12 +25,13 @@ def transform(
     centre: np.ndarray,
     size: np.ndarray,
 ) -> LabelledFrame:
-    """Puts the picture's middle at `centre` (x, y) of a canvas of `size` (width, height)."""
-    rgb, (index, segments) = frame
+    """Puts the picture's middle at `centre` (x, y) of a canvas of `size` (width, height), in px."""
+    rgb, labels = frame
+    picture_size = np.array(labels.indices.shape[::-1])
 
     def warp(image: np.ndarray, interpolation: int, padding: tuple[int, ...]) -> np.ndarray:
         extent = np.array(image.shape[1::-1])
-        zoom = scale * np.array(index.shape[::-1]) / extent * (-1 if flip else 1, 1)
+        zoom = scale * picture_size / extent * (-1 if flip else 1, 1)
         linear = cv2.getRotationMatrix2D((0, 0), roll_deg, 1)[:, :2] * zoom
         matrix = np.column_stack([linear, centre - 0.5 - linear @ (extent - 1) / 2])
         return cv2.warpAffine(
@@ -33,22 +39,25 @@ def transform(
         )
 
     if scale < 0.7:  # warping alone would alias
-        smaller = np.ceil(np.array(index.shape[::-1]) * scale).astype(int).tolist()
+        smaller = np.ceil(picture_size * scale).astype(int).tolist()
         rgb = cv2.resize(rgb, smaller, interpolation=cv2.INTER_AREA)
-    labels = Labels(warp(index, cv2.INTER_NEAREST, (0,)), segments)
-    return LabelledFrame(warp(rgb, cv2.INTER_LINEAR, _PADDING), labels)
+    indices = warp(labels.indices, cv2.INTER_NEAREST, (0,))
+    return LabelledFrame(warp(rgb, cv2.INTER_LINEAR, _PADDING), Labels(indices, labels.segments))
 
 
 def random_view(frame: LabelledFrame, data: Data, random: Generator) -> LabelledFrame:
     """Large-scale jitter: flip, scale, roll and crop, padding right and bottom with void."""
     crop = np.array(data.crop[::-1])
     extent = np.array(frame.rgb.shape[1::-1])
-    scale = (min if data.fit == "inside" else max)(crop / extent) * random.uniform(*data.scale)
+    ratios = crop / extent
+    fitting_scale = ratios.min() if data.fit == "inside" else ratios.max()
+    scale = fitting_scale * random.uniform(*data.scale)
     corner = -random.random(2) * np.maximum(extent * scale - crop, 0)
-    roll_deg = random.uniform(-1, 1) * data.roll_deg * (random.random() < 0.5)
-    return transform(
-        frame, scale, random.random() < 0.5, roll_deg, corner + extent * scale / 2, crop
-    )
+    roll_deg = random.uniform(-1, 1) * data.roll_deg
+    if random.random() >= 0.5:
+        roll_deg = 0
+    flip = random.random() < 0.5
+    return transform(frame, scale, flip, roll_deg, corner + extent * scale / 2, crop)
 
 
 def random_colour(rgb: np.ndarray, strength: float, random: Generator) -> np.ndarray:

@@ -4,27 +4,34 @@ import cv2
 import numpy as np
 from numpy.random import Generator
 
-from pansr_core.structures.labels import LabelledFrame, Labels
-from pansr_core.training.augmentation import random_colour, transform
+from pansr_core.structures.labels import LabelledFrame, Labels, Window
+from pansr_core.training.augmentation import happens, random_colour, transform
 from pansr_core.training.data_config import CopyPaste
+from pansr_core.training.synthesis.buoys import draw_buoy, repaint
+from pansr_core.training.synthesis.painting import blend, lowest_rows
+from pansr_core.training.synthesis.reflections import reflect
 
 _MOST_ROLL_DEG = 15
+_RIPPLE_PX = 4  # how far a reflection sways sideways
 
 
 def cut_objects(frame: LabelledFrame, things: set[int], least_area: int) -> list[LabelledFrame]:
     """Each single thing that is large enough and touches no border, with a pixel of margin."""
     rgb, labels = frame
+    height, width = labels.indices.shape
     objects = []
     for number, window in labels.windows_of(things).items():
         segment = labels.segments[number - 1]
-        sides = zip(window, labels.indices.shape, strict=True)
-        if not segment.is_crowd and all(
-            side.start > 0 and side.stop < size for side, size in sides
-        ):
-            rows, columns = (slice(side.start - 1, side.stop + 1) for side in window)
-            mask = (labels.indices[rows, columns] == number).astype(np.uint8)
-            if np.count_nonzero(mask) >= least_area:
-                objects.append(LabelledFrame(rgb[rows, columns].copy(), Labels(mask, (segment,))))
+        rows, columns = window
+        is_whole = (
+            min(rows.start, columns.start) > 0 and rows.stop < height and columns.stop < width
+        )
+        if segment.is_crowd or not is_whole:
+            continue
+        with_margin = np.s_[rows.start - 1 : rows.stop + 1, columns.start - 1 : columns.stop + 1]
+        mask = (labels.indices[with_margin] == number).astype(np.uint8)
+        if np.count_nonzero(mask) >= least_area:
+            objects.append(LabelledFrame(rgb[with_margin].copy(), Labels(mask, (segment,))))
     return objects
 
 
@@ -32,41 +39,93 @@ def paste_objects(
     frame: LabelledFrame,
     pool: list[LabelledFrame],
     water_id: int | None,
-    rules: CopyPaste,
+    config: CopyPaste,
     colour: float,
     random: Generator,
+    buoy_id: int | None = None,
 ) -> LabelledFrame:
-    """Draws into `frame`. The pasted objects are the last of the result's segments."""
-    rgb, (index, segments) = frame
-    water = [n for n, segment in enumerate(segments, 1) if segment.category_id == water_id]
-    count = random.integers(*rules.counts[random.integers(len(rules.counts))], endpoint=True)
-    for _ in range(count if pool and water else 0):
-        centre = _place(index == water[0], random.random() < rules.shoreline_share, random)
+    """Draws into `frame`. The pasted objects are the last of the result's segments.
+
+    `colour` is the strength of colour changes. Drawn buoys need their class, `buoy_id`.
+    """
+    rgb = frame.rgb
+    indices = frame.labels.indices
+    segments = frame.labels.segments
+    water_numbers = [n for n, segment in enumerate(segments, 1) if segment.category_id == water_id]
+    least, most = config.counts[random.integers(len(config.counts))]
+    count = random.integers(least, most, endpoint=True)
+    if not pool or not water_numbers:
+        return frame
+    for _ in range(count):
+        at_shoreline = random.random() < config.shoreline_share
+        centre = _place(indices == water_numbers[0], at_shoreline, random)
         if centre is None:
             break
-        source = pool[random.integers(len(pool))]
+        source = _choose(pool, buoy_id, config, random)
         if colour:
             source = source._replace(rgb=random_colour(source.rgb, colour / 2, random))
-        band = random.integers(len(rules.diagonals) - 1)
-        own_diagonal = np.hypot(*source.rgb.shape[:2])
-        diagonal = random.uniform(rules.diagonals[band], rules.diagonals[band + 1])
-        scale = min(diagonal / own_diagonal, rules.most_enlargement)
-
-        reach = int(own_diagonal * scale / 2) + 2
-        left, top = start = np.maximum(centre - reach, 0)
-        right, bottom = end = np.minimum(centre + reach, index.shape[::-1])
-        flip = random.random() < 0.5
-        roll_deg = random.uniform(-_MOST_ROLL_DEG, _MOST_ROLL_DEG)
-        pixels, (mask, _) = transform(
-            source, scale, flip, roll_deg, centre - start + 0.5, end - start
-        )
-        # A soft rim, kept inside the mask, so that a hard edge does not give pasted objects away.
-        alpha = cv2.GaussianBlur(mask.astype(np.float32), (3, 3), 0.7) * mask
-        canvas = rgb[top:bottom, left:right]
-        canvas[:] = cv2.blendLinear(pixels, canvas, alpha, 1 - alpha)
         segments += source.labels.segments
-        index[top:bottom, left:right][mask > 0] = len(segments)
-    return LabelledFrame(rgb, Labels(index, segments))
+        rows, columns = _paste(source, rgb, indices, len(segments), centre, config, random)
+        if happens(config.reflection_share, random):
+            rows = slice(rows.start, 2 * rows.stop - rows.start)
+            columns = slice(max(columns.start - _RIPPLE_PX, 0), columns.stop + _RIPPLE_PX)
+            around = indices[rows, columns]
+            is_water = around == water_numbers[0]
+            _add_reflection(rgb[rows, columns], around == len(segments), is_water, random)
+    return LabelledFrame(rgb, Labels(indices, segments))
+
+
+def _paste(
+    source: LabelledFrame,
+    rgb: np.ndarray,
+    indices: np.ndarray,
+    number: int,
+    centre: np.ndarray,
+    config: CopyPaste,
+    random: Generator,
+) -> Window:
+    """Draws `source` round `centre` (x, y) as segment `number`, and returns where it may lie."""
+    band = random.integers(len(config.diagonals) - 1)
+    own_diagonal = np.hypot(*source.rgb.shape[:2])
+    diagonal = random.uniform(config.diagonals[band], config.diagonals[band + 1])
+    scale = min(diagonal / own_diagonal, config.most_enlargement)
+
+    reach = int(own_diagonal * scale / 2) + 2
+    start = np.maximum(centre - reach, 0)
+    end = np.minimum(centre + reach, indices.shape[::-1])
+    window = np.s_[start[1] : end[1], start[0] : end[0]]
+    flip = random.random() < 0.5
+    roll_deg = random.uniform(-_MOST_ROLL_DEG, _MOST_ROLL_DEG)
+    moved = transform(source, scale, flip, roll_deg, centre - start + 0.5, end - start)
+    mask = moved.labels.indices
+    # A soft rim, kept inside the mask, so that a hard edge does not give pasted objects away.
+    alpha = cv2.GaussianBlur(mask.astype(np.float32), (3, 3), 0.7) * mask
+    rgb[window] = blend(rgb[window], moved.rgb, alpha)
+    indices[window][mask > 0] = number
+    return window
+
+
+def _choose(
+    pool: list[LabelledFrame], buoy_id: int | None, config: CopyPaste, random: Generator
+) -> LabelledFrame:
+    if buoy_id is not None and happens(config.buoy_share, random):
+        pool = [thing for thing in pool if thing.labels.segments[0].category_id == buoy_id]
+        if not pool or random.random() < 0.5:
+            return draw_buoy(buoy_id, random)
+    source = pool[random.integers(len(pool))]
+    if happens(config.repaint_share, random):
+        return source._replace(rgb=repaint(source.rgb, source.labels.indices, random))
+    return source
+
+
+def _add_reflection(
+    rgb: np.ndarray, is_object: np.ndarray, is_water: np.ndarray, random: Generator
+) -> None:
+    rows = np.flatnonzero(is_object.any(1))
+    if len(rows):
+        # What overhangs, such as a ball's sides, is mirrored about the foot and not about itself.
+        waterline_rows = np.maximum(lowest_rows(is_object), rows[-1] - len(rows) // 8)
+        rgb[:] = reflect(rgb, is_object, waterline_rows, is_water, random)
 
 
 def _place(is_water: np.ndarray, at_shoreline: bool, random: Generator) -> np.ndarray | None:

@@ -25,12 +25,25 @@ class CopyPaste(Settings):
     most_enlargement: PositiveFloat = 1.2
     shoreline_share: Share = 0  # of objects put on the water's far edge, where real ones crowd
     class_loss: bool = False
+    buoy_share: Share = 0  # of objects that are buoys for certain, half of them drawn ones
+    repaint_share: Share = 0  # of real objects that get another paint
+    reflection_share: Share = 0
 
     @model_validator(mode="after")
     def _check_ranges(self) -> "CopyPaste":
         if not self.counts or any(least > most for least, most in self.counts):
             raise ValueError("counts must be one or more [least, most] pairs")
         return self
+
+
+class Weather(Settings):
+    """The share of samples that get each effect."""
+
+    haze: Share = 0
+    night: Share = 0
+    glare: Share = 0
+    rain: Share = 0
+    poor_video: Share = 0
 
 
 class Data(Settings):
@@ -41,3 +54,8 @@ class Data(Settings):
     colour: Share = 0  # the strength of changes to colour, sharpness and noise
     copy_paste: CopyPaste | None = CopyPaste()
     simulated_share: Share = 0
+    other_water_share: Share = 0  # of samples whose water is made muddy, calm or mirroring
+    occluder_share: Share = 0  # of samples that get a wall, a pontoon or piles
+    weather: Weather = Weather()
+    # How often pictures are drawn, by the start of their name or by `data_set_folder/`.
+    source_weights: dict[str, Annotated[float, Field(ge=0, allow_inf_nan=False)]] = Field({})

@@ -10,8 +10,20 @@ from torch import Tensor, nn
 
 from pansr_core.model.contract import Network
 from pansr_core.model.inputs import normalise_and_pad
+from pansr_core.structures.classes import Category
+from pansr_core.structures.labels import Labels
 from pansr_core.support.settings import Settings
 from pansr_core.training.targets import Targets
+
+
+class Sample(NamedTuple):
+    """One augmented picture."""
+
+    rgb: np.ndarray  # [H, W, 3] uint8
+    targets: Targets
+    random: Generator  # for whatever else is drawn for this picture
+    labels: Labels
+    is_partial: bool  # so much was left unlabelled that an absent class may well be there
 
 
 class Batch(NamedTuple):
@@ -45,6 +57,13 @@ class Objective(nn.Module):
         """A batch's `wanted` and `counts`. Runs in the loader, with each picture's own randoms."""
         raise NotImplementedError
 
+    @staticmethod
+    def add_picture_targets(
+        wanted: Any, rules: Any, samples: list[Sample], classes: tuple[Category, ...]
+    ) -> Any:
+        """`wanted`, with what is known of each picture as a whole. Runs in the loader too."""
+        return wanted
+
     def predict(self, images: Tensor, wanted: Any) -> Any:
         raise NotImplementedError
 
@@ -58,10 +77,10 @@ class Objective(nn.Module):
         self, batch: Batch, totals: np.ndarray, after_stage: Callable[[str], None]
     ) -> dict[str, Tensor]:
         device = self.network.class_head.weight.device
-        rgb, index = (tensor.to(device, non_blocking=True) for tensor in batch[:2])
-        with torch.autocast(
-            "cuda", torch.bfloat16, self._mixed_precision and device.type == "cuda"
-        ):
+        rgb = batch.rgb.to(device, non_blocking=True)
+        index = batch.indices.to(device, non_blocking=True)
+        is_mixed = self._mixed_precision and device.type == "cuda"
+        with torch.autocast("cuda", torch.bfloat16, is_mixed):
             outputs = self.predict(normalise_and_pad(rgb.permute(0, 3, 1, 2)), batch.wanted)
         after_stage("network")
         losses = self.losses(outputs, index, batch.wanted, totals)

@@ -3,25 +3,34 @@
 import functools
 from concurrent.futures import ThreadPoolExecutor
 
+import cv2
 import numpy as np
 import torch
+from numpy.random import Generator
 
 from pansr_core.data.split import Split
 from pansr_core.errors import PansrError
 from pansr_core.simulation.scenarios import random_frame
-from pansr_core.structures.classes import LARS_CLASSES, WATER, id_of
+from pansr_core.structures.classes import BUOY, LARS_CLASSES, STATIC_OBSTACLE, WATER, id_of
 from pansr_core.structures.labels import LabelledFrame
-from pansr_core.training.augmentation import random_colour, random_focus, random_view
+from pansr_core.training.augmentation import happens, random_colour, random_focus, random_view
 from pansr_core.training.copy_paste import cut_objects, paste_objects
-from pansr_core.training.objective import Batch
+from pansr_core.training.objective import Batch, Sample
 from pansr_core.training.objectives import OBJECTIVES
 from pansr_core.training.recipe import Recipe
-from pansr_core.training.targets import Targets, make_targets
+from pansr_core.training.sources import epoch_order, picture_weights
+from pansr_core.training.synthesis.occluders import add_occluder
+from pansr_core.training.synthesis.weather import EFFECTS, other_water
+from pansr_core.training.targets import make_targets
 
 # Seeds below this are left to the tests, so that they see scenes that were not trained on.
 _FIRST_SIMULATED_SEED = 1_000_000
 # Rendering costs several samples' time, so neighbouring samples are views of one scene.
 _SAMPLES_PER_SCENE = 32
+_MOST_VOID_SHARE = 0.2  # of a picture that counts as wholly labelled
+_LEAST_DRY_SHARE = 0.7
+_MOST_DRY_PICTURES = 200
+_DRY_SIZE = (512, 384)
 
 
 class Samples:
@@ -34,58 +43,107 @@ class Samples:
         if recipe.data.copy_paste and self._water is None:
             raise PansrError("copy-paste needs a class named water: set data.copy_paste=null")
         self._frames = [(split, number) for split in splits for number in range(len(split))]
+        self._weights = picture_weights(splits, recipe.data.source_weights)
+        self._used_frames = [self._frames[place] for place in np.flatnonzero(self._weights)]
+        self._obstacle = id_of(STATIC_OBSTACLE, self.classes)
+        self._buoy = id_of(BUOY, tuple(c for c in self.classes if c.is_thing))
         self._pool = self._cut_pool() if recipe.data.copy_paste else []
+        self._dry_pictures = self._find_dry_pictures() if recipe.data.occluder_share else []
 
     def _cut_pool(self) -> list[LabelledFrame]:
         data = self._recipe.data
         things = {c.id for c in self.classes if c.is_thing}
         real = [
             (split, number)
-            for split, number in self._frames
+            for split, number in self._used_frames
             if any(segment.category_id in things for segment in split.entries[number].segments)
         ]
 
         def cut(place: int) -> list[LabelledFrame]:
             assert data.copy_paste
-            is_real = place < len(real)
-            frame = real[place][0][real[place][1]] if is_real else _simulated(place)
+            if place < len(real):
+                split, number = real[place]
+                frame = split[number]
+            else:
+                frame = _simulated(place)
             return cut_objects(frame, things, data.copy_paste.least_area)
 
         with ThreadPoolExecutor() as threads:
             places = range(int(len(real) * (1 + data.simulated_share)))
             return [thing for objects in threads.map(cut, places) for thing in objects]
 
-    def sample(self, number: int) -> tuple[np.ndarray, Targets, np.random.Generator]:
+    def _find_dry_pictures(self) -> list[np.ndarray]:
+        """Those that are nearly all static obstacle, of which occluders are cut."""
+        pictures = []
+        for split, number in self._used_frames:
+            class_ids = {segment.category_id for segment in split.entries[number].segments}
+            if self._obstacle in class_ids and self._water not in class_ids:
+                rgb, labels = split[number]
+                if np.mean(labels.category_ids() == self._obstacle) > _LEAST_DRY_SHARE:
+                    pictures.append(cv2.resize(rgb, _DRY_SIZE, interpolation=cv2.INTER_AREA))
+            if len(pictures) == _MOST_DRY_PICTURES:
+                break
+        return pictures
+
+    def _frame(self, number: int, random: Generator) -> LabelledFrame:
+        if random.random() < self._recipe.data.simulated_share:
+            return _simulated(number // _SAMPLES_PER_SCENE)
+        epoch, place = divmod(number, len(self._frames))
+        order = epoch_order(self._weights, self._recipe.seed, epoch)
+        split, entry = self._frames[order[place]]
+        return split[entry]
+
+    def _is_water(self, frame: LabelledFrame) -> np.ndarray:
+        return frame.labels.category_ids() == self._water
+
+    def sample(self, number: int) -> Sample:
         data = self._recipe.data
-        seed = self._recipe.seed
-        random = np.random.default_rng([seed, 0, number])
-        if random.random() < data.simulated_share:
-            frame = _simulated(number // _SAMPLES_PER_SCENE)
-        else:
-            epoch, place = divmod(number, len(self._frames))
-            order = np.random.default_rng([seed, 1, epoch]).permutation(len(self._frames))
-            split, entry = self._frames[order[place]]
-            frame = split[entry]
+        random = np.random.default_rng([self._recipe.seed, 0, number])
+        frame = self._frame(number, random)
+        # Judged before the view is padded with void.
+        is_partial = bool(np.mean(frame.labels.indices == 0) > _MOST_VOID_SHARE)
         frame = random_view(frame, data, random)
+        if happens(data.other_water_share, random):
+            frame = frame._replace(rgb=other_water(frame.rgb, self._is_water(frame), random))
+        # Where water is unlabelled, nothing would stop an occluder's class from spreading over it.
+        has_water = any(segment.category_id == self._water for segment in frame.labels.segments)
+        can_occlude = has_water or not is_partial
+        if self._water is not None and can_occlude and happens(data.occluder_share, random):
+            frame = add_occluder(frame, self._water, self._obstacle, self._dry_pictures, random)
         classified = len(frame.labels.segments)
         if data.copy_paste:
             frame = paste_objects(
-                frame, self._pool, self._water, data.copy_paste, data.colour, random
+                frame, self._pool, self._water, data.copy_paste, data.colour, random, self._buoy
             )
-            classified = len(frame.labels.segments) if data.copy_paste.class_loss else classified
+            if data.copy_paste.class_loss:
+                classified = len(frame.labels.segments)
+        targets = make_targets(frame.labels, self.classes, classified)
+        return Sample(self._relit(frame, random), targets, random, frame.labels, is_partial)
+
+    def _relit(self, frame: LabelledFrame, random: Generator) -> np.ndarray:
+        """Comes last, so that what was pasted is in the same light and air as the rest."""
+        data = self._recipe.data
         rgb = frame.rgb
-        if data.colour:
-            rgb = random_focus(random_colour(rgb, data.colour, random), data.colour, random)
-        return rgb, make_targets(frame.labels, self.classes, classified), random
+        colour = data.colour
+        for name, effect in EFFECTS.items():
+            if happens(getattr(data.weather, name), random):
+                rgb = effect(rgb, self._is_water(frame), random)
+                colour = data.colour / 2  # both at full strength would leave nothing to see
+        if colour:
+            rgb = random_focus(random_colour(rgb, colour, random), colour, random)
+        return rgb
 
     def batch(self, numbers: range) -> Batch:
         recipe = self._recipe
-        pictures, targets, randoms = map(list, zip(*map(self.sample, numbers), strict=True))
-        rgb, index = (
-            torch.from_numpy(np.stack(a)) for a in (pictures, [t.indices for t in targets])
-        )
-        prepare = OBJECTIVES[recipe.network.architecture].prepare
-        return Batch(rgb, index, *prepare(recipe.network, recipe.losses, targets, randoms))
+        objective = OBJECTIVES[recipe.network.architecture]
+        samples = [self.sample(number) for number in numbers]
+        targets = [sample.targets for sample in samples]
+        randoms = [sample.random for sample in samples]
+        wanted, counts = objective.prepare(recipe.network, recipe.losses, targets, randoms)
+        wanted = objective.add_picture_targets(wanted, recipe.losses, samples, self.classes)
+        rgb = np.stack([sample.rgb for sample in samples])
+        indices = np.stack([target.indices for target in targets])
+        return Batch(torch.from_numpy(rgb), torch.from_numpy(indices), wanted, counts)
 
 
 @functools.lru_cache(maxsize=2)

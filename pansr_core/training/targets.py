@@ -20,6 +20,9 @@ class TargetList(NamedTuple):
     boxes: np.ndarray  # (cx, cy, w, h) as fractions, float32
     has_class_loss: np.ndarray
 
+    def select(self, is_chosen: np.ndarray) -> "TargetList":
+        return TargetList._make(field[is_chosen] for field in self)
+
 
 class Targets(NamedTuple):
     indices: np.ndarray  # [H, W] int16
@@ -44,19 +47,22 @@ def make_targets(labels: Labels, classes: tuple[Category, ...], classified: int)
     logits = table[:, 1]
     start = table[:, 2:4]
     end = table[:, 4:]
-    boxes = (np.hstack([(start + end) / 2, end - start]) / ([width, height] * 2)).astype(np.float32)
+    boxes_px = np.hstack([(start + end) / 2, end - start])
+    boxes = (boxes_px / (width, height, width, height)).astype(np.float32)
     is_thing = np.array([False, *(category.is_thing for category in classes)])[logits]
 
     lookup = np.full(len(labels.segments) + 1, IGNORED, np.int16)
     lookup[numbers] = numbers
-    fields = (numbers, logits, boxes, numbers <= classified)
-    stuff, things = (TargetList(*(f[kind] for f in fields)) for kind in (~is_thing, is_thing))
+    targets = TargetList(numbers, logits, boxes, numbers <= classified)
+    stuff = targets.select(~is_thing)
+    things = targets.select(is_thing)
     return Targets(look_up(lookup, labels.indices), stuff, things)
 
 
 def pad_targets(lists: list[TargetList]) -> TargetList:
     """At least one column, so that a batch without targets needs no special case."""
-    shape = (len(lists), max(1, *(len(targets.numbers) for targets in lists)))
+    longest = max(len(targets.numbers) for targets in lists)
+    shape = (len(lists), max(longest, 1))
     padded = TargetList(
         np.full(shape, NO_TARGET),
         np.zeros(shape, np.int64),
@@ -70,7 +76,8 @@ def pad_targets(lists: list[TargetList]) -> TargetList:
 
 
 def pixel_boxes(targets: Targets) -> np.ndarray:
-    """The things' (left, top, right, bottom), the ends exclusive."""
-    boxes = targets.things.boxes * (targets.indices.shape[::-1] * 2)
+    """The things' [T, (left, top, right, bottom)] in pixels, the ends exclusive."""
+    height, width = targets.indices.shape
+    boxes = targets.things.boxes * (width, height, width, height)
     corners = np.hstack([boxes[:, :2] - boxes[:, 2:] / 2, boxes[:, :2] + boxes[:, 2:] / 2])
     return corners.round().astype(int)

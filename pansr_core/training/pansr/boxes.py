@@ -11,9 +11,13 @@ def _area(sides: Tensor) -> Tensor:
 def overlaps(first: Tensor, second: Tensor) -> tuple[Tensor, Tensor]:
     """IoU and generalised IoU. torchvision's wait for the device, and do not broadcast."""
     gap = (first[..., :2] - second[..., :2]).abs()
-    sizes = (first[..., 2:], second[..., 2:])
-    mean_size = (sizes[0] + sizes[1]) / 2
-    shared = _area(torch.minimum(mean_size - gap, torch.minimum(*sizes)).clamp_min(0))
-    hull = _area(torch.maximum(mean_size + gap, torch.maximum(*sizes)))
-    union = _area(sizes[0]) + _area(sizes[1]) - shared
-    return shared / union, shared / union - (hull - union) / hull
+    first_size = first[..., 2:]
+    second_size = second[..., 2:]
+    mean_size = (first_size + second_size) / 2
+    smaller = torch.minimum(first_size, second_size)
+    larger = torch.maximum(first_size, second_size)
+    intersection = _area(torch.minimum(mean_size - gap, smaller).clamp_min(0))
+    hull = _area(torch.maximum(mean_size + gap, larger))
+    union = _area(first_size) + _area(second_size) - intersection
+    iou = intersection / union
+    return iou, iou - (hull - union) / hull

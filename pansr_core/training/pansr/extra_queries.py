@@ -31,6 +31,7 @@ class Conditioning(NamedTuple):
 def draw_conditioning(
     targets: Targets, strides: tuple[int, ...], slots: int, random: Generator
 ) -> Conditioning:
+    """Fills a picture's `slots` with groups, each of which has every chosen thing once."""
     groups = np.full(slots, -1)
     things = np.zeros(slots, int)
     cells = np.zeros(slots, int)
@@ -38,25 +39,29 @@ def draw_conditioning(
     logits = np.zeros(slots, int)
     chosen = random.permutation(len(targets.things.numbers))[: min(_GROUP_SIZE, slots)]
     repeats = slots // max(len(chosen), 1)
-    heights, widths = (-(-side // np.array(strides)) for side in targets.indices.shape)
+    height_px, width_px = targets.indices.shape
+    heights = np.ceil(height_px / np.array(strides)).astype(int)
+    widths = np.ceil(width_px / np.array(strides)).astype(int)
     first_cells = np.cumsum(heights * widths) - heights * widths
 
     for place, (thing, edges) in enumerate(zip(chosen, pixel_boxes(targets)[chosen], strict=True)):
         left, top, right, bottom = edges
         mask = targets.indices[top:bottom, left:right] == targets.things.numbers[thing]
         rows, columns = np.divmod(random.choice(np.flatnonzero(mask), repeats), right - left)
-        own = np.searchsorted(8 * np.array(strides[:-1]), np.hypot(right - left, bottom - top))
-        levels = random.integers(max(own - 1, 0), min(own + 2, len(strides)), repeats)
+        diagonal_px = np.hypot(right - left, bottom - top)
+        own_level = np.searchsorted(8 * np.array(strides[:-1]), diagonal_px)
+        levels = random.integers(max(own_level - 1, 0), min(own_level + 2, len(strides)), repeats)
         stride = np.array(strides)[levels]
-        its = slice(place * repeats, (place + 1) * repeats)
-        groups[its] = np.arange(repeats)
-        things[its] = thing
-        logits[its] = targets.things.logits[thing]
-        cells[its] = first_cells[levels] + (top + rows) // stride * widths[levels]
-        cells[its] += (left + columns) // stride
+        cell_rows = (top + rows) // stride
+        cell_columns = (left + columns) // stride
+        own_slots = slice(place * repeats, (place + 1) * repeats)
+        groups[own_slots] = np.arange(repeats)
+        things[own_slots] = thing
+        logits[own_slots] = targets.things.logits[thing]
+        cells[own_slots] = first_cells[levels] + cell_rows * widths[levels] + cell_columns
         box = targets.things.boxes[thing]
         reach = _BOX_NOISE * np.concatenate([box[2:] / 2, box[2:]])
-        boxes[its] = np.clip(box + random.uniform(-1, 1, (repeats, 4)) * reach, 0, 1)
+        boxes[own_slots] = np.clip(box + random.uniform(-1, 1, (repeats, 4)) * reach, 0, 1)
     return Conditioning(groups, things, cells, logits, random.random(slots), boxes)
 
 

@@ -18,3 +18,5 @@ class Losses(Settings):
     centre_weight: NonNegativeFloat = 5
     objectness_weight: NonNegativeFloat = 5
     regression_weight: NonNegativeFloat = 5
+    water_weight: NonNegativeFloat = 0  # of the loss on the whole water mask
+    false_water_cost: NonNegativeFloat = 3  # in that loss, where missed water costs 1

@@ -49,8 +49,10 @@ def _as_assigned(chosen: np.ndarray, ious: np.ndarray) -> np.ndarray:
 
 def _proposal_aware(chosen: np.ndarray, ious: np.ndarray) -> np.ndarray:
     """Undoes far-fetched matches, and lets several good boxes share a target."""
-    chosen[np.take_along_axis(ious, chosen[..., None], 3)[..., 0] <= _LEAST_IOU] = -1
-    return np.where((chosen < 0) & (ious.max(3) > _ADOPTING_IOU), ious.argmax(3), chosen)
+    chosen_ious = np.take_along_axis(ious, chosen[..., None], 3)[..., 0]
+    chosen[chosen_ious <= _LEAST_IOU] = -1
+    is_adopted = (chosen < 0) & (ious.max(3) > _ADOPTING_IOU)
+    return np.where(is_adopted, ious.argmax(3), chosen)
 
 
 REFINEMENTS = {"proposal_aware": _proposal_aware, "hungarian": _as_assigned}
@@ -64,18 +66,19 @@ def match(
     points: Tensor,
     refine: Refinement,
 ) -> list[Matches]:
+    """For each kind. `features` is [B, D, H/4, W/4], `index` [B, H, W] and `points` [B, P, 2]."""
     sampled = sample_maps(features, points)
-    tables = [_costs(*kind, sampled, points, features.shape[2:], index) for kind in kinds]
+    grid = features.shape[2:]
+    tables = [
+        _costs(predictions, targets, sampled, points, grid, index) for predictions, targets in kinds
+    ]
     on_host = torch.cat([table.flatten() for table in tables]).cpu()
     parts = on_host.split([table.numel() for table in tables])
-    return [
-        _assign(
-            part.view_as(table).numpy(),
-            targets,
-            _as_assigned if predictions.boxes is None else refine,
-        )
-        for part, table, (predictions, targets) in zip(parts, tables, kinds, strict=True)
-    ]
+    matches = []
+    for part, table, (predictions, targets) in zip(parts, tables, kinds, strict=True):
+        refinement = _as_assigned if predictions.boxes is None else refine
+        matches.append(_assign(part.view_as(table).numpy(), targets, refinement))
+    return matches
 
 
 def _costs(
@@ -88,37 +91,38 @@ def _costs(
 ) -> Tensor:
     """[(cost, box IoU), B, L, Q, T]. An unused query's IoU is -1."""
     device = features.device
-    (batch, layers, queries, _) = predictions.class_logits.shape
+    batch, layers, queries, _ = predictions.class_logits.shape
     wanted_logits = to_device(targets.logits, device)[:, None, None].expand(-1, layers, queries, -1)
     logit = predictions.class_logits.gather(3, wanted_logits)
     p = logit.sigmoid()
-    cost = WEIGHTS["class"] * (
-        0.25 * (1 - p) ** 2 * F.softplus(-logit) - 0.75 * p**2 * F.softplus(logit)
-    )
+    focal_if_matched = 0.25 * (1 - p) ** 2 * F.softplus(-logit)
+    focal_if_unmatched = 0.75 * p**2 * F.softplus(logit)
+    cost = WEIGHTS["class"] * (focal_if_matched - focal_if_unmatched)
 
     images = torch.arange(batch, device=device)[:, None, None]
     numbers = to_device(targets.numbers, device)[..., None]
     wanted, is_hidden = sample_targets(index, images, numbers, points[:, None])
-    wanted = (wanted * ~is_hidden).mT
+    wanted = wanted.masked_fill(is_hidden, 0).mT
     if predictions.windows is not None:
-        x, y = ((points[:, None, :, axis] * cells).int() for axis, cells in enumerate(grid[::-1]))
+        x = (points[:, None, :, 0] * grid[1]).int()
+        y = (points[:, None, :, 1] * grid[0]).int()
         left, top, right, bottom = predictions.windows.flatten(1, 2)[..., None].unbind(2)
         is_hidden = is_hidden | (x < left) | (x >= right) | (y < top) | (y >= bottom)
-    logits = (predictions.embeddings.flatten(1, 2) @ features).masked_fill_(
-        is_hidden, OUTSIDE_LOGIT
-    )
+    logits = predictions.embeddings.flatten(1, 2) @ features
+    logits.masked_fill_(is_hidden, OUTSIDE_LOGIT)
     entropy = (F.softplus(logits).sum(2, keepdim=True) - logits @ wanted) / points.shape[1]
     masks = logits.sigmoid_()
-    dice = 1 - (2 * masks @ wanted + 1) / (
-        masks.sum(2, keepdim=True) + wanted.sum(1, keepdim=True) + 1
-    )
+    areas = masks.sum(2, keepdim=True) + wanted.sum(1, keepdim=True)
+    dice = 1 - (2 * masks @ wanted + 1) / (areas + 1)
     cost += (WEIGHTS["mask_bce"] * entropy + WEIGHTS["mask_dice"] * dice).view_as(cost)
 
     iou = torch.zeros_like(cost)
     if predictions.boxes is not None:
-        pair = predictions.boxes[..., None, :], to_device(targets.boxes, device)[:, None, None]
-        iou, _ = overlaps(*pair)
-        cost += WEIGHTS["box_l1"] * (pair[0] - pair[1]).abs().sum(-1) - WEIGHTS["box_giou"] * iou
+        boxes = predictions.boxes[..., None, :]
+        wanted_boxes = to_device(targets.boxes, device)[:, None, None]
+        iou, _ = overlaps(boxes, wanted_boxes)
+        distance = (boxes - wanted_boxes).abs().sum(-1)
+        cost += WEIGHTS["box_l1"] * distance - WEIGHTS["box_giou"] * iou
     # A step with a non-finite cost is skipped later, by its gradient; it must not fail here.
     iou = torch.where(predictions.used[:, None, :, None], iou.nan_to_num(0), -1)
     return torch.stack([cost.nan_to_num(1e6, 1e6, -1e6), iou])
@@ -133,6 +137,6 @@ def _assign(table: np.ndarray, targets: TargetList, refine: Refinement) -> Match
         for choice, cost in zip(chosen[image], costs[image][:, used, :count], strict=True):
             rows, columns = linear_sum_assignment(cost)
             choice[used[rows]] = columns
-    chosen = refine(chosen, ious * is_target[:, None, None])
+    chosen = refine(chosen, np.where(is_target[:, None, None], ious, 0))
     images, predictions, queries = np.nonzero(chosen >= 0)
     return Matches(images, predictions, queries, chosen[images, predictions, queries])

@@ -25,7 +25,8 @@ class Points(NamedTuple):
 def draw_points(count: int, randoms: list[Generator]) -> Points:
     sizes = [count, _CANDIDATES_PER_POINT * count, count - int(_UNCERTAIN_SHARE * count)]
     drawn = np.stack([random.random((sum(sizes), 2), np.float32) for random in randoms])
-    return Points(*(part.contiguous() for part in torch.from_numpy(drawn).split(sizes, 1)))
+    parts = torch.from_numpy(drawn).split(sizes, 1)
+    return Points._make(part.contiguous() for part in parts)
 
 
 def sample_maps(maps: Tensor, points: Tensor) -> Tensor:
@@ -41,20 +42,26 @@ def sample_targets(
     `images`, `numbers` and `points[..., 0]` broadcast. No mask is ever made.
     """
     _, height, width = index.shape
-    axes = []
-    for axis, size in enumerate((width, height)):
-        position = points[..., axis] * size - 0.5
-        before = position.floor()
-        share = position - before
-        before = before.int()
-        first = (before.clamp_min(0), (1 - share) * (before >= 0))
-        axes.append((first, ((before + 1).clamp_max(size - 1), share * (before < size - 1))))
+    columns = _neighbours(points[..., 0], width)
     shares = []
     ignored = []
-    for row, row_share in axes[1]:
+    for row, row_share in _neighbours(points[..., 1], height):
         start = (images.int() * height + row) * width
-        for column, column_share in axes[0]:
+        for column, column_share in columns:
             found = index.flatten().index_select(0, (start + column).flatten()).view_as(start)
-            shares.append((found == numbers) * (row_share * column_share))
+            shares.append(torch.where(found == numbers, row_share * column_share, 0))
             ignored.append(found == IGNORED)
     return sum(shares[1:], shares[0]), torch.stack(ignored).any(0)
+
+
+def _neighbours(fractions: Tensor, size: int) -> list[tuple[Tensor, Tensor]]:
+    """The two pixels round each position on an axis, and their shares. One outside has none."""
+    position = fractions * size - 0.5
+    floor = position.floor()
+    share = position - floor
+    before = floor.int()
+    after = before + 1
+    return [
+        (before.clamp_min(0), torch.where(before >= 0, 1 - share, 0)),
+        (after.clamp_max(size - 1), torch.where(after < size, share, 0)),
+    ]

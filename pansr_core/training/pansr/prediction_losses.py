@@ -21,30 +21,40 @@ def _matched(values: Tensor, matches: Matches) -> Tensor:
 
 
 def class_and_box_losses(
-    predictions: Predictions, targets: TargetList, matches: Matches, index: Tensor
+    predictions: Predictions,
+    targets: TargetList,
+    matches: Matches,
+    index: Tensor,
+    unknown_classes: np.ndarray | None = None,
 ) -> dict[str, Tensor]:
+    """No unmatched query is taught that `unknown_classes` [B, 1 + classes] are absent."""
     device = index.device
     shape = predictions.class_logits.shape
-    its_target = (matches.images, matches.targets)
+    matched_targets = (matches.images, matches.targets)
     wanted_logits = np.full(shape[:3], -1)
     is_taught = np.ones(shape[:3], bool)
-    wanted_logits[matches[:3]] = targets.logits[its_target]
-    is_taught[matches[:3]] = targets.has_class_loss[its_target]
+    wanted_logits[matches[:3]] = targets.logits[matched_targets]
+    is_taught[matches[:3]] = targets.has_class_loss[matched_targets]
     wanted = to_device(wanted_logits, device)[..., None] == torch.arange(shape[3], device=device)
-    weights = to_device(is_taught, device) & predictions.used[:, None]
+    has_loss = to_device(is_taught, device) & predictions.used[:, None]
 
     losses = {}
     if predictions.boxes is not None:
         # An unmatched query on void or on a crowd may well have found something.
         images = torch.arange(shape[0], device=device)[:, None, None]
         centres = predictions.boxes[..., :2].detach().nan_to_num(0)
-        weights &= wanted.any(3) | ~sample_targets(index, images, images, centres)[1]
+        _, is_on_void = sample_targets(index, images, images, centres)
+        has_loss &= wanted.any(3) | ~is_on_void
         boxes = _matched(predictions.boxes, matches)
-        wanted_boxes = to_device(targets.boxes[its_target], device)
+        wanted_boxes = to_device(targets.boxes[matched_targets], device)
         losses["box_l1"] = F.l1_loss(boxes, wanted_boxes, reduction="sum")
-        losses["box_giou"] = (1 - overlaps(boxes, wanted_boxes)[1]).sum()
+        _, giou = overlaps(boxes, wanted_boxes)
+        losses["box_giou"] = (1 - giou).sum()
     focal = sigmoid_focal_loss(predictions.class_logits, wanted.float())
-    return {"class": (focal.sum(3) * weights).sum(), **losses}
+    if unknown_classes is not None:
+        is_unknown = unknown_classes[:, None, None] & (wanted_logits < 0)[..., None]
+        focal = focal.masked_fill(to_device(is_unknown, device), 0)
+    return {"class": torch.where(has_loss, focal.sum(3), 0).sum(), **losses}
 
 
 def mask_losses(
@@ -71,7 +81,7 @@ def mask_losses(
         certainty[:, candidates:] = -1
         chosen = certainty.topk(count, largest=False, sorted=False).indices
         rows = to_device(matches.images * wanted.shape[1] + matches.targets, device)
-        wanted = (wanted * ~is_ignored).take(rows[:, None] * wanted.shape[2] + chosen)
+        wanted = wanted.masked_fill(is_ignored, 0).take(rows[:, None] * wanted.shape[2] + chosen)
     logits = logits.gather(1, chosen)
     entropy = F.binary_cross_entropy_with_logits(logits, wanted, reduction="sum") / count
     masks = logits.sigmoid()
@@ -92,9 +102,8 @@ def _sampled_masks(
         padded = values.new_zeros(batch * most, values.shape[-1])
         return padded.index_copy(0, rows, _matched(values, matches)).view(batch, most, -1)
 
-    logits = (by_image(predictions.embeddings) @ features.flatten(2)).unflatten(
-        2, features.shape[2:]
-    )
+    logits = by_image(predictions.embeddings) @ features.flatten(2)
+    logits = logits.unflatten(2, features.shape[2:])
     if predictions.windows is not None:
         logits = limit_to_windows(logits, by_image(predictions.windows))
     return sample_maps(logits, points).flatten(0, 1).index_select(0, rows)

@@ -1,5 +1,7 @@
 """Targets and losses for the proposal heads' centre, objectness and regression maps."""
 
+import math
+
 import numpy as np
 import torch
 from torch import Tensor
@@ -20,7 +22,9 @@ _PEAK_REACH = 6  # cells; the peak is below 1e-7 beyond
 
 def _diagonal_range(stride: int, strides: tuple[int, ...]) -> tuple[float, float]:
     """Of the things that a level answers for. The finest and coarsest levels take all the rest."""
-    return 4 * stride * (stride > strides[0]), 16 * stride if stride < strides[-1] else np.inf
+    least_px = 4 * stride if stride > strides[0] else 0
+    most_px = 16 * stride if stride < strides[-1] else np.inf
+    return least_px, most_px
 
 
 def proposal_targets(targets: Targets, strides: tuple[int, ...]) -> tuple[np.ndarray, np.ndarray]:
@@ -35,12 +39,13 @@ def _level_targets(
     targets: Targets, corners: np.ndarray, stride: int, diagonals: tuple[float, float]
 ) -> np.ndarray:
     index = targets.indices
-    height, width = (-(-side // stride) for side in index.shape)
+    height_px, width_px = index.shape
+    height = math.ceil(height_px / stride)
+    width = math.ceil(width_px / stride)
     maps = np.zeros((height, width, _REGRESSION.stop), np.float32)
-    middles = (
-        np.minimum(np.arange(stride // 2, n + stride // 2, stride), n - 1) for n in index.shape
-    )
-    maps[..., _IS_KNOWN] = maps[..., _IS_TAUGHT] = index[np.ix_(*middles)] != IGNORED
+    is_known = index[np.ix_(_middles(height_px, stride), _middles(width_px, stride))] != IGNORED
+    maps[..., _IS_KNOWN] = is_known
+    maps[..., _IS_TAUGHT] = is_known
 
     for number, (left, top, right, bottom) in zip(
         targets.things.numbers, corners.tolist(), strict=True
@@ -63,18 +68,25 @@ def _level_targets(
         maps[rows, columns, _OBJECT] = 1
         maps[rows, columns, _REGRESSION] = np.stack(np.broadcast_arrays(*box), axis=1)
         maps[int(y), int(x), _COUNT] += 1
-        down, across = (
-            slice(max(0, int(middle) - _PEAK_REACH), min(cells, int(middle) + _PEAK_REACH + 1))
-            for middle, cells in ((y, height), (x, width))
-        )
+        down = _peak_span(y, height)
+        across = _peak_span(x, width)
         rows, columns = np.ogrid[down, across]
         peak = maps[down, across, _CENTRE]
         np.maximum(peak, np.exp(-((columns - x) ** 2 + (rows - y) ** 2) / 2), out=peak)
     return maps
 
 
+def _middles(size_px: int, stride: int) -> np.ndarray:
+    """The pixel in the middle of each cell along one axis."""
+    return np.minimum(np.arange(0, size_px, stride) + stride // 2, size_px - 1)
+
+
+def _peak_span(middle: float, cells: int) -> slice:
+    return slice(max(0, int(middle) - _PEAK_REACH), min(cells, int(middle) + _PEAK_REACH + 1))
+
+
 def proposal_losses(
-    maps: ProposalMaps, targets: Tensor, pictures: float, counts: np.ndarray, rules: Losses
+    maps: ProposalMaps, targets: Tensor, pictures: float, counts: np.ndarray, config: Losses
 ) -> dict[str, Tensor]:
     """Each loss [level], with its weight. `pictures` and `counts` are the whole step's."""
     is_object = targets[..., _OBJECT]
@@ -85,13 +97,13 @@ def proposal_losses(
     ]
     levels = torch.stack(per_cell).sum(1).split(cell_counts(maps.sizes), dim=1)
     sums = torch.stack([level.sum(1) for level in levels], dim=1)
-    if rules.proposals_per == "cells":
+    if config.proposals_per == "cells":
         divisors = np.array(cell_counts(maps.sizes)) * pictures / _PICTURES_SUMMED
     else:  # at least one for each picture, so that a level that rarely has any does not dominate
         divisors = np.maximum(counts.reshape(2, -1)[[0, 1, 1]], pictures)
     centre, objectness, regression = sums / to_device(divisors.astype(np.float32), sums.device)
     return {
-        "centre": rules.centre_weight * centre,
-        "objectness": rules.objectness_weight * objectness,
-        "regression": rules.regression_weight * regression,
+        "centre": config.centre_weight * centre,
+        "objectness": config.objectness_weight * objectness,
+        "regression": config.regression_weight * regression,
     }

@@ -1,0 +1,45 @@
+# The bundled model's second stage: other waters. docs/lite.md has the commands that reproduce it.
+base: lite
+start_from: lite
+steps: 4500
+batch_size: 8
+save_every: 100
+validate_every: 100000
+
+data:
+  crop: [256, 320]
+  scale: [0.95, 1.9]  # so that objects are about as large as at short side 384
+  roll_deg: 12
+  colour: 0.8
+  simulated_share: 0.06
+  other_water_share: 0.25
+  occluder_share: 0.2
+  weather: {haze: 0.13, night: 0.13, glare: 0.08, rain: 0.06, poor_video: 0.12}
+  copy_paste:
+    counts: [[0, 0], [1, 3], [2, 6]]
+    diagonals: [9, 15, 24, 40, 70, 180]
+    shoreline_share: 0.35
+    buoy_share: 0.55
+    repaint_share: 0.25
+    reflection_share: 0.7
+  source_weights:
+    mastr_panoptic/: 0.8
+    rivers/: 0.7
+    roboboat_: 2
+    water_masks_mixed_: 2
+    shore_livecams_: 1.3
+    coast_unl_: 1.5
+    horizon_unl_: 1.5
+
+losses:
+  points: 2048
+  conditioned_queries: 16
+  water_weight: 4
+  false_water_cost: 3
+
+optimiser:
+  learning_rate: 6e-4
+  backbone_factor: 0.3
+  warmup_steps: 60
+  average_decay: 0.997
+  frozen_batch_norm: true
