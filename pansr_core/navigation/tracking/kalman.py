@@ -1,47 +1,55 @@
-"""Many constant-velocity Kalman filters in two dimensions, side by side."""
+"""Many constant-velocity Kalman filters in two dimensions, side by side.
 
-from typing import NamedTuple
+States are [N, D]: two positions, their two rates, and then anything that does not move.
+Covariances are [N, D, D].
+"""
 
 import numpy as np
 
-_RATES = np.eye(4, k=2)  # where a rate acts on its position
+_POSITIONS = np.array([0, 1])
+_RATES = np.array([2, 3])
 
 
-class KalmanFilters(NamedTuple):
-    states: np.ndarray  # [N, (position, position, rate, rate)]
-    covariances: np.ndarray  # [N, 4, 4]
+def predict(
+    states: np.ndarray,
+    covariances: np.ndarray,
+    seconds: np.ndarray,
+    accelerations: np.ndarray | float,
+) -> None:
+    """In place. `seconds` is [N]; `accelerations` [N, 2] is how far a rate wanders in a second."""
+    seconds = seconds[:, None]
+    states[:, :2] += seconds * states[:, 2:4]
+    covariances[:, :2] += seconds[..., None] * covariances[:, 2:4]
+    covariances[:, :, :2] += seconds[..., None] * covariances[:, :, 2:4]
 
-    @classmethod
-    def start(
-        cls, positions: np.ndarray, noise: np.ndarray, rate_deviations: np.ndarray
-    ) -> "KalmanFilters":
-        """At rest. `noise` is [N, 2, 2]; `rate_deviations` [N, 2]."""
-        covariances = np.zeros((len(positions), 4, 4))
-        covariances[:, :2, :2] = noise
-        covariances[:, [2, 3], [2, 3]] = rate_deviations**2
-        return cls(np.hstack([positions, np.zeros_like(positions)]), covariances)
+    rate_noise = accelerations**2 * seconds
+    shared_noise = rate_noise * seconds / 2
+    covariances[:, _POSITIONS, _POSITIONS] += rate_noise * seconds**2 / 3
+    covariances[:, _POSITIONS, _RATES] += shared_noise
+    covariances[:, _RATES, _POSITIONS] += shared_noise
+    covariances[:, _RATES, _RATES] += rate_noise
 
-    def advanced(self, seconds: float, accelerations: np.ndarray) -> "KalmanFilters":
-        """`accelerations` [N, 2] is how much each rate wanders in a second."""
-        step = np.eye(4) + seconds * _RATES
-        wander = np.diag([seconds**3 / 3] * 2 + [seconds] * 2) + seconds**2 / 2 * (
-            _RATES + _RATES.T
-        )
-        noise = wander * np.tile(accelerations**2, 2)[:, None]
-        return KalmanFilters(self.states @ step.T, step @ self.covariances @ step.T + noise)
 
-    def correct(self, chosen: np.ndarray, surprises: np.ndarray, noise: np.ndarray) -> None:
-        """In place. `surprises` [M, 2] are measured minus expected positions."""
-        covariances = self.covariances[chosen]
-        gains = covariances[:, :, :2] @ np.linalg.inv(covariances[:, :2, :2] + noise)
-        self.states[chosen] += (gains @ surprises[..., None])[..., 0]
-        self.covariances[chosen] = covariances - gains @ covariances[:, :2]
+def corrected(
+    states: np.ndarray,
+    covariances: np.ndarray,
+    models: np.ndarray,
+    innovations: np.ndarray,
+    noise: np.ndarray,
+) -> tuple[np.ndarray, np.ndarray]:
+    """The states and covariances after a measurement.
 
-    def put(self, chosen: np.ndarray, others: "KalmanFilters") -> None:
-        self.states[chosen], self.covariances[chosen] = others
+    `models` [N, 2, D] take states to measurements, `innovations` [N, 2] are measured minus
+    expected values, and `noise` [N, 2, 2] is their covariance.
+    """
+    cross = covariances @ models.swapaxes(-1, -2)
+    gains = cross @ np.linalg.inv(models @ cross + noise)
+    states = states + (gains @ innovations[..., None])[..., 0]
+    covariances = covariances - gains @ cross.swapaxes(1, 2)
+    # Rounding would otherwise make them lopsided over a long trip.
+    return states, (covariances + covariances.swapaxes(1, 2)) / 2
 
-    def resized(self, kept: np.ndarray, added: int) -> "KalmanFilters":
-        """The added ones are NaN until they are started."""
-        return KalmanFilters(
-            *(np.concatenate([f[kept], np.full((added, *f.shape[1:]), np.nan)]) for f in self)
-        )
+
+def diagonal(variances: np.ndarray) -> np.ndarray:
+    """[N, D] variances as [N, D, D] covariances."""
+    return variances[:, :, None] * np.eye(variances.shape[1])

@@ -1,29 +1,25 @@
-"""Keeps each obstacle's identity from frame to frame, and estimates its velocity.
+"""Keeps each obstacle's identity from frame to frame and camera to camera, and its velocity."""
 
-Obstacles are paired by bearing and depression with the boat's rotation removed, which works for a
-tiny buoy and at any range. Those with a range also have a filter of their position.
-"""
-
+import math
 from typing import NamedTuple
 
 import numpy as np
-from scipy.optimize import linear_sum_assignment
 
-from pansr_core.navigation.geometry.camera_pose import CameraPose, wrapped
+from pansr_core.navigation.geometry.camera_pose import CameraPose
 from pansr_core.navigation.geometry.ego_state import EgoState
 from pansr_core.navigation.ranging.measurements import Measurements, Positions
-from pansr_core.navigation.tracking.kalman import KalmanFilters
+from pansr_core.navigation.tracking.camera_frame import UNKNOWN_TURN_RAD_PER_S, CameraFrame
+from pansr_core.navigation.tracking.fusion import Fusion
+from pansr_core.navigation.tracking.own_motion import OwnMotion, rotation_by
+from pansr_core.navigation.tracking.sweep import ACCELERATION
 
-_SPEED_MPS = 8  # the deviation of a new track's velocity
-_ACCELERATION = 0.5  # m/s by which a velocity wanders in a second
-_UNKNOWN_TURN = 0.25  # rad/s, where nothing measures the heading
-_GATE = 16  # squared standard deviations
-_CLASS_PENALTY = 2
 _LEAST_VELOCITY_TIME_S = 0.5
+_MOST_TURN_DOUBT_RAD = 0.3  # beyond these, places start afresh
+_MOST_SPEED_DOUBT_MPS = 1.2
 
 
 class Tracks(NamedTuple):
-    """One entry for each sighting; NaN where not known."""
+    """One entry for each obstacle of the frame; NaN where not known."""
 
     ids: np.ndarray
     xy_m: np.ndarray  # in the odometry's frame, or else in the level frame
@@ -33,19 +29,15 @@ class Tracks(NamedTuple):
     closest_times_s: np.ndarray  # 0 for one that is moving away
 
 
-_RECORD = np.dtype(
-    [("id", int), ("class", int), ("span", float), ("seen_s", float), ("ranged_since_s", float)]
-)
-
-
 class Tracker:
+    """All cameras of a boat share one, and call it from one thread."""
+
     def __init__(self, memory_s: float) -> None:
         self.memory_s = memory_s
-        self._next_id = 1
-        self._time_s = -np.inf
-        self._basis: object = None
-        self._records = np.zeros(0, _RECORD)
-        self._angles = self._places = KalmanFilters(np.zeros((0, 4)), np.zeros((0, 4, 4)))
+        self._fusion = Fusion(memory_s)
+        self._motion = OwnMotion()
+        self._last_frames: dict[str, CameraFrame] = {}  # by camera
+        self._last_with_geometry: dict[str, CameraFrame] = {}
 
     def update(
         self,
@@ -57,127 +49,111 @@ class Tracker:
         ego: EgoState,
         camera: str = "",
     ) -> Tracks:
-        self._advance(time_s, view, ego)
-        angles = np.column_stack(
-            [measurements.bearings + (ego.heading_rad or 0), measurements.depressions]
-        )
-        # Part of an obstacle may be hidden or missed, which moves its middle and its waterline.
-        deviations = np.hypot(
-            [2 * view.pixel_rad + 0.002, view.error_rad], measurements.spans[:, None] * (0.2, 0.1)
-        )
-        noise = deviations[:, :, None] ** 2 * np.eye(2)
-        tracks, paired = self._pair(angles, noise, classes, measurements.spans)
-        self._angles.correct(
-            tracks, wrapped(angles[paired] - self._angles.states[tracks, :2]), noise[paired]
-        )
+        """`measurements` and `positions` are in this camera's level frame, which `ego` places.
 
-        new = np.flatnonzero(np.bincount(paired, minlength=len(angles)) == 0)
-        track_of = np.empty(len(angles), int)
-        track_of[paired] = tracks
-        track_of[new] = self._add(len(new))
-        rates = self._angular(_SPEED_MPS, angles[new, 1], view, ego)
-        self._angles.put(track_of[new], KalmanFilters.start(angles[new], noise[new], rates))
-        for name, values in (("class", classes), ("span", measurements.spans), ("seen_s", time_s)):
-            self._records[name][track_of] = values
-        self._measure_places(track_of, positions, measurements.is_upper_bound, ego)
-        return self._report(track_of, ego)
+        Different cameras' frames may come out of order. If one camera's own time goes back, the
+        tracks that it sees are dropped.
+        """
+        last = self._last_frames.get(camera)
+        if last and time_s < last.pose.time_s:
+            self._fusion.forget(camera)
+            self._last_with_geometry.pop(camera, None)
+            last = None
 
-    def _advance(self, time_s: float, view: CameraPose, ego: EgoState) -> None:
-        basis = (ego.frame, ego.heading_rad is None, view.pixel_rad)
-        goes_on = time_s >= self._time_s and basis == self._basis
-        # Those seen last time are kept too, so that a slow camera can be tracked at all.
-        oldest_s = (
-            min(time_s - self.memory_s, self._time_s)
-            if time_s - self._time_s < 5
-            else time_s - self.memory_s
-        )
-        self._resize(goes_on & (self._records["seen_s"] >= oldest_s), 0)
-        seconds = time_s - self._time_s if len(self._records) else 0
-        wander = self._angular(2 * _ACCELERATION, self._angles.states[:, 1], view, ego)
-        self._angles = self._angles.advanced(seconds, wander)
-        self._places = self._places.advanced(seconds, np.full_like(wander, _ACCELERATION))
-        self._time_s = time_s
-        self._basis = basis
+        heading_age_s = abs(time_s - self._motion.heading_s)
+        velocity_age_s = abs(time_s - self._motion.velocity_s)
+        frame = CameraFrame(camera, view, self._motion.update(time_s, ego, view.below_camera_m))
+        if last:
+            self._carry_directions(last, frame)
+        self._last_frames[camera] = frame
+        if frame.has_geometry:
+            earlier = self._last_with_geometry.get(camera, frame)
+            self._carry_places(earlier, frame, heading_age_s, velocity_age_s)
+            self._last_with_geometry[camera] = frame
 
-    @staticmethod
-    def _angular(
-        speed: float, depressions: np.ndarray, view: CameraPose, ego: EgoState
-    ) -> np.ndarray:
-        """The rates of bearing and depression that a speed may cause there."""
-        slopes = np.maximum(np.tan(np.minimum(depressions, 1)), 0) + view.error_rad
-        turn = _UNKNOWN_TURN if ego.heading_rad is None else 0.005
-        return speed / view.height_m * np.column_stack([slopes, slopes**2]) + (turn, 0.002)
+        self._fusion.memory_s = self.memory_s
+        sensor = frame.sensor()
+        rows = self._fusion.update(sensor, frame.detections(classes, measurements, positions))
+        return self._report(rows, frame, sensor.position_m, ego)
 
-    def _pair(
-        self, angles: np.ndarray, noise: np.ndarray, classes: np.ndarray, spans: np.ndarray
-    ) -> tuple[np.ndarray, np.ndarray]:
-        surprises = wrapped(angles - self._angles.states[:, None, :2])
-        variances = self._angles.covariances[:, None, [0, 1], [0, 1]] + noise[:, [0, 1], [0, 1]]
-        variances[..., 0] += (self._records["span"][:, None] / 5) ** 2
-        distances = (surprises**2 / variances).sum(2)
-        costs = (
-            distances
-            + np.log(variances / noise[:, [0, 1], [0, 1]]).sum(
-                2
-            )  # a vague track must not win by default
-            + np.minimum(4 * np.log(spans / self._records["span"][:, None]) ** 2, 8)
-            + _CLASS_PENALTY * (classes != self._records["class"][:, None])
-        )
-        tracks, paired = linear_sum_assignment(np.where(distances < _GATE, costs, 2 * _GATE))
-        is_near = distances[tracks, paired] < _GATE
-        return tracks[is_near], paired[is_near]
+    def _carry_directions(self, last: CameraFrame, frame: CameraFrame) -> None:
+        """Keeps one camera's directions right when what is known of its pose changes."""
+        directions = self._fusion.directions[frame.name]
+        pose = frame.pose
+        if frame.has_geometry != last.has_geometry:
+            rows = np.flatnonzero(directions.is_followed)
+            moved = frame.at_same_pixels(directions.expected(), last)
+            directions.sensor = frame.sensor()._replace(time_s=last.pose.time_s)
+            directions.start(rows, moved.take(rows))
+            directions.spans_rad *= frame.view.pixel_rad / last.view.pixel_rad
+        elif pose.anchor is not last.pose.anchor:
+            doubt_rad = UNKNOWN_TURN_RAD_PER_S * (pose.time_s - last.pose.time_s) / 2
+            if last.pose.anchor:
+                directions.turn(0, math.hypot(doubt_rad, pose.miss_rad), 0)
+            else:
+                # They were followed with a guessed heading, and have taken up its error.
+                guessed_rad = last.pose.carried_to(pose.time_s).heading_rad
+                directions.turn(pose.heading_rad - guessed_rad, doubt_rad, UNKNOWN_TURN_RAD_PER_S)
 
-    def _resize(self, kept: np.ndarray, added: int) -> None:
-        self._records = np.concatenate([self._records[kept], np.zeros(added, _RECORD)])
-        self._angles = self._angles.resized(kept, added)
-        self._places = self._places.resized(kept, added)
-
-    def _add(self, count: int) -> np.ndarray:
-        places = len(self._records) + np.arange(count)
-        self._resize(np.arange(len(self._records)), count)
-        self._records["id"][places] = self._next_id + np.arange(count)
-        self._next_id += count
-        return places
-
-    def _measure_places(
-        self, tracks: np.ndarray, positions: Positions, is_bound: np.ndarray, ego: EgoState
+    def _carry_places(
+        self, last: CameraFrame, frame: CameraFrame, heading_age_s: float, velocity_age_s: float
     ) -> None:
-        rotation = ego.rotation
-        has_range = np.isfinite(positions.ranges_m)
-        places = ego.position_m + positions.xy_m @ rotation.T
-        noise = rotation @ positions.covariances @ rotation.T
-        # One that has gone beyond the usable range starts afresh when it comes back.
-        self._places.states[tracks[~has_range & ~is_bound]] = np.nan
-        is_started = np.isfinite(self._places.states[tracks, 0])
-        is_measured = has_range & ~is_bound
-        old = is_measured & is_started
-        new = is_measured & ~is_started
-        self._places.correct(
-            tracks[old], places[old] - self._places.states[tracks[old], :2], noise[old]
-        )
-        self._places.put(
-            tracks[new], KalmanFilters.start(places[new], noise[new], np.full((1, 2), _SPEED_MPS))
-        )
-        self._records["ranged_since_s"][tracks[new]] = self._time_s
+        """Allows for what dead reckoning got wrong, when the source of the own pose changes."""
+        pose = frame.pose
+        if pose.anchor is last.pose.anchor:
+            return
+        seconds = pose.time_s - last.pose.time_s
+        turn_rad = math.hypot(pose.miss_rad, UNKNOWN_TURN_RAD_PER_S * seconds / 4)
+        if not last.pose.anchor:
+            turn_rad = math.hypot(turn_rad, UNKNOWN_TURN_RAD_PER_S * heading_age_s)
+        speed_mps = 0.0
+        if pose.has_odometry or last.pose.has_odometry:
+            speed_mps = ACCELERATION * velocity_age_s
 
-    def _report(self, tracks: np.ndarray, ego: EgoState) -> Tracks:
-        states = self._places.states[tracks]
-        covariances = self._places.covariances[tracks, 2:, 2:]
-        is_young = self._time_s - self._records["ranged_since_s"][tracks] < _LEAST_VELOCITY_TIME_S
-        states[is_young, 2:] = np.nan
+        places = self._fusion.places
+        if turn_rad > _MOST_TURN_DOUBT_RAD or speed_mps > _MOST_SPEED_DOUBT_MPS:
+            places.clear(places.is_placed)
+        else:
+            shift_m = math.hypot(pose.miss_m, speed_mps * seconds)
+            places.loosen(pose.position_m, 2 * shift_m, turn_rad, speed_mps)
+
+    def _report(
+        self, rows: np.ndarray, frame: CameraFrame, camera_m: np.ndarray, ego: EgoState
+    ) -> Tracks:
+        pose = frame.pose
+        places = self._fusion.places
+        states, covariances = places.at(pose.time_s)
+        states = states[rows]
+        covariances = covariances[rows, 2:, 2:]
+        if not frame.has_geometry:
+            states[:] = np.nan
+        ages_s = places.times_s[rows] - places.started_s[rows]
+        states[ages_s < _LEAST_VELOCITY_TIME_S - 1e-6, 2:] = np.nan
         covariances[np.isnan(states[:, 2])] = np.nan
-        offsets = states[:, :2] - ego.position_m
-        closing = states[:, 2:] - ego.velocity_mps
-        times = np.maximum(-(offsets * closing).sum(1) / np.maximum((closing**2).sum(1), 1e-6), 0)
-        distances = np.linalg.norm(offsets + closing * times[:, None], axis=1)
-        axes = np.eye(2) if ego.frame else ego.rotation
-        places = (states[:, :2] if ego.frame else offsets) @ axes
-        velocities = states[:, 2:] @ axes
-        return Tracks(
-            self._records["id"][tracks],
-            places,
-            velocities,
-            axes.T @ covariances @ axes,
-            distances,
-            times,
-        )
+
+        offsets_m = states[:, :2] - camera_m
+        closing_mps = states[:, 2:] - pose.velocity_mps
+        if ego.frame and not self._motion.knows_velocity(pose.time_s):
+            closing_mps[:] = np.nan
+        distances_m, times_s = _closest_approach(offsets_m, closing_mps)
+
+        if ego.frame:
+            axes = rotation_by(pose.heading_rad - (ego.heading_rad or 0))
+            xy_m = ego.position_m + offsets_m @ axes
+            velocities_mps = states[:, 2:] @ axes
+        else:
+            axes = rotation_by(pose.heading_rad)
+            xy_m = offsets_m @ axes
+            velocities_mps = closing_mps @ axes
+        ids = self._fusion.identities.ids[rows].astype(int)
+        return Tracks(ids, xy_m, velocities_mps, axes.T @ covariances @ axes, distances_m, times_s)
+
+
+def _closest_approach(
+    offsets_m: np.ndarray, closing_mps: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Its distances and times [N], from relative positions and velocities [N, 2]."""
+    squared_speeds = np.maximum((closing_mps**2).sum(1), 1e-6)
+    times_s = np.maximum(-(offsets_m * closing_mps).sum(1) / squared_speeds, 0)
+    distances_m = np.linalg.norm(offsets_m + closing_mps * times_s[:, None], axis=1)
+    return distances_m, times_s
