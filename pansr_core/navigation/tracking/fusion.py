@@ -80,6 +80,11 @@ class Fusion:
     def _tables(self) -> list[Table]:
         return [self.identities, self.places, *self.directions.values()]
 
+    def _others(self, sensor: Sensor) -> list[Directions]:
+        """Those of the other sensors that can be compared with."""
+        others = (each for name, each in self.directions.items() if name != sensor.name)
+        return [each for each in others if each.sensor.is_aligned]
+
     def _keep(self, is_kept: np.ndarray) -> None:
         if not is_kept.all():
             for table in self._tables:
@@ -98,7 +103,10 @@ class Fusion:
         if sensor.name not in self.directions:
             self.directions[sensor.name] = Directions(sensor, len(self.identities.ids))
         own = self.directions[sensor.name]
-        own.advance(sensor, self.memory_s)
+        # A sensor whose frames come later must still find what was there in its time.
+        lags_s = [sensor.time_s - each.sensor.time_s for each in self._others(sensor)]
+        lag_s = max((lag for lag in lags_s if 0 < lag < MOST_LAG_S), default=0)
+        own.advance(sensor, self.memory_s + lag_s)
         self._keep(np.any([each.is_followed for each in self.directions.values()], axis=0))
         return own
 
@@ -111,9 +119,7 @@ class Fusion:
             return by_others, spans_rad
 
         least_ages_s = np.full(count, max(self.memory_s, MOST_LAG_S))
-        for name, other in self.directions.items():
-            if name == sensor.name or not other.sensor.is_aligned:
-                continue
+        for other in self._others(sensor):
             ages_s = sensor.time_s - other.seen_s
             is_newer = (ages_s > -MOST_LAG_S) & (ages_s <= least_ages_s)
             if is_newer.any():

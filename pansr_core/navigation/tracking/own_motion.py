@@ -91,7 +91,7 @@ class OwnMotion:
         # A source that has been away has drifted too far from those that stood in for it.
         oldest_s = newest.time_s - MOST_LAG_S
         self._anchors = {key: a for key, a in self._anchors.items() if a.used_s >= oldest_s}
-        key = (ego.frame, getattr(ego, "epoch", 0))
+        key = (ego.frame, ego.epoch)
         base_m = ego.position_m - ego.rotation @ below_camera_m
         expected = newest.carried_to(time_s)
         seconds = time_s - newest.time_s

@@ -106,11 +106,17 @@ class Places(Table):
             noise[is_bearing] = covariances_along(bearings_rad, _UNKNOWN_M2, across_m2)
             offset_noise[is_bearing] = covariances_along(bearings_rad, 0, across_m2 * _OFFSET_SHARE)
 
+        is_first = self.offset_sizes_m2[rows, sources] == 0
         self._drift_offsets(states, covariances, rows, sources, offset_noise, sensor.time_s)
         innovations = sensor.position_m + xy_m - (models @ states[..., None])[..., 0]
-        self.states[rows], self.covariances[rows] = kalman.corrected(
+        new_states, new_covariances = kalman.corrected(
             states, covariances, models, innovations, noise
         )
+        # A source's first position may move the track, but says nothing about its velocity.
+        new_states[is_first, 2:4] = states[is_first, 2:4]
+        new_covariances[is_first, 2:4, 2:4] = covariances[is_first, 2:4, 2:4]
+        self.states[rows] = new_states
+        self.covariances[rows] = new_covariances
         self.times_s[rows] = np.maximum(self.times_s[rows], sensor.time_s)
         ranged = rows[~is_bearing]
         self.ranged_s[ranged] = np.maximum(self.ranged_s[ranged], sensor.time_s)
