@@ -13,9 +13,13 @@ from rosbags import rosbag1, rosbag2
 from rosbags.typesys import Stores, get_typestore
 
 from pansr_core.bags import salvage
+from pansr_core.bags.writer import types
+from pansr_core.messages.camera_stream import TRANSPORTS
+from pansr_core.messages.images import DEPTH_ENCODINGS
 from pansr_core.errors import PansrError
 from pansr_core.support.files import natural_order
 
+DEPTH_IMAGE = "sensor_msgs/Image of depths"  # in `Bag.kinds`, so that it is taken for no camera
 _SUFFIXES = (".db3", ".mcap", ".bag")
 _ZSTD_MAGIC = b"\x28\xb5\x2f\xfd"
 
@@ -48,7 +52,7 @@ class Bag:
         self._readers = readers
         self.losses = losses
         self._is_ros1 = any(isinstance(reader, rosbag1.Reader) for reader in readers.values())
-        self._types = get_typestore(Stores.ROS1_NOETIC if self._is_ros1 else Stores.ROS2_JAZZY)
+        self._types = get_typestore(Stores.ROS1_NOETIC) if self._is_ros1 else types()
         self.kinds: dict[str, str] = {}
         self.counts: Counter[str] = Counter()
         for connection in (
@@ -58,6 +62,18 @@ class Bag:
             self.counts[connection.topic] += connection.msgcount
         self.start_ns = min(reader.start_time for reader in readers.values())
         self.end_ns = max(reader.end_time for reader in readers.values())
+        images = [topic for topic, kind in self.kinds.items() if kind in TRANSPORTS.values()]
+        if len(images) > 1:
+            self.kinds |= dict.fromkeys(filter(self._holds_depths, images), DEPTH_IMAGE)
+
+    def _holds_depths(self, topic: str) -> bool:
+        first = next(self.records([topic]), None)
+        if first is None or first.kind != TRANSPORTS["raw"]:
+            return False
+        try:
+            return self.message(first).encoding.lower() in DEPTH_ENCODINGS
+        except PansrError:
+            return False
 
     def records(
         self, topics: Collection[str], start_ns: int | None = None, end_ns: int | None = None

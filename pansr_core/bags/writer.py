@@ -18,20 +18,12 @@ from pansr_core.support.resources import resource
 @functools.cache
 def types() -> Any:
     store = get_typestore(Stores.ROS2_JAZZY)
-    texts = {
-        f"vision_msgs/msg/{name}": "\n".join(fields)
-        for name, fields in PACKAGES["vision_msgs"].items()
-    }
-    texts |= {
-        f"pansr_ros/msg/{path.stem}": path.read_text() for path in resource("msg").glob("*.msg")
-    }
-    store.register(
-        {
-            name: fields
-            for kind, text in texts.items()
-            for name, fields in get_types_from_msg(text, kind).items()
-        }
-    )
+    definitions = {path.stem: path.read_text() for path in resource("msg").glob("*.msg")}
+    for name, text in definitions.items():
+        store.register(get_types_from_msg(text, f"pansr_ros/msg/{name}"))
+    for package in PACKAGES.keys() - {"tf2_msgs"}:  # which rosbags has
+        for name, fields in PACKAGES[package].items():
+            store.register(get_types_from_msg("\n".join(fields), f"{package}/msg/{name}"))
     return store
 
 

@@ -4,29 +4,49 @@ import cv2
 import numpy as np
 
 from pansr_core.drawing.style import colour_of, write_text
+from pansr_core.navigation.map.local_map import LocalMap
+from pansr_core.navigation.map.occupancy import FREE, OCCUPIED, occupancy_grid
 from pansr_core.navigation.navigator import Navigation
 from pansr_core.navigation.scans.free_water import Scan
-from pansr_core.structures.classes import WATER
+from pansr_core.navigation.scans.placement import Placement
+from pansr_core.structures.classes import STATIC_OBSTACLE, WATER
+
+_UNKNOWN = (30, 30, 30)
+_BOAT = (255, 255, 255)
+_LEAST_SURROUNDINGS = 0.2  # of the scan's range, shown on every side of the boat
 
 
-def draw_plan_view(navigation: Navigation, scan: Scan, side: int, size: float) -> np.ndarray:
-    """The bow is up. Free water is blue; the view is fitted to what the camera sees."""
-    ranges = np.minimum(np.nan_to_num(scan.ranges, posinf=np.inf), scan.range_max)[:, None]
-    directions = np.column_stack([np.cos(scan.bearings), np.sin(scan.bearings)])
-    extent = np.vstack([(0, 0), directions[~np.isnan(scan.ranges)] * scan.range_max])
-    middle = (extent.min(0) + extent.max(0)) / 2
-    scale = 0.92 * side / np.ptp(extent, axis=0).max()
+def draw_plan_view(
+    navigation: Navigation, scan: Scan, side: int, size: float, local_map: LocalMap | None = None
+) -> np.ndarray:
+    """[side, side, 3] with the bow up: the map's free water in blue, its obstacles in yellow."""
+    directions = np.exp(1j * scan.bearings)
+    reaches_m = scan.range_max * np.where(np.isposinf(scan.ranges), 1, _LEAST_SURROUNDINGS)
+    shown_m = np.fmax(reaches_m, np.minimum(scan.ranges, scan.range_max)) * directions
+    extent_m = 1.08 * max(np.ptp(shown_m.real), np.ptp(shown_m.imag))
+    least_m = complex(shown_m.real.min(), shown_m.imag.min())
+    most_m = complex(shown_m.real.max(), shown_m.imag.max())
+    corner_m = (least_m + most_m - extent_m * (1 + 1j)) / 2
+    resolution_m = extent_m / side
 
-    def pixels(xy_m: np.ndarray) -> np.ndarray:
-        return (side / 2 - scale * (xy_m - middle)[..., ::-1]).round().astype(np.int32)
+    def pixel(place_m: complex) -> tuple[int, int]:
+        cell = (place_m - corner_m) / resolution_m
+        return side - 1 - int(cell.imag), side - 1 - int(cell.real)
 
-    view = np.full((side, side, 3), 30, np.uint8)
-    cv2.fillPoly(view, [pixels(directions * ranges)], colour_of(WATER), cv2.LINE_AA)
-    for n in np.flatnonzero(np.isfinite(navigation.positions.ranges_m)):
-        x, y = pixels(navigation.positions.xy_m[n]).tolist()
-        cv2.circle(
-            view, (x, y), max(2, side // 50), colour_of(navigation.obstacles[n].category), -1
-        )
-        write_text(view, str(navigation.tracks.ids[n]), x + side // 30, y, 0.9 * size)
+    view = np.full((side, side, 3), _UNKNOWN, np.uint8)
+    if local_map is not None:
+        placement = local_map.placement_in(navigation.ego) or Placement()
+        grid = occupancy_grid(local_map, placement, corner_m, resolution_m, side)
+        cells = grid.cells.T[::-1, ::-1]
+        is_occupied = cv2.dilate((cells == OCCUPIED).astype(np.uint8), np.ones((2, 2), np.uint8))
+        view[cells == FREE] = colour_of(WATER)
+        view[is_occupied > 0] = colour_of(STATIC_OBSTACLE)
+    radius = max(2, side // 50)
+    cv2.drawMarker(view, pixel(0), _BOAT, cv2.MARKER_TRIANGLE_UP, 2 * radius)
+    for number in np.flatnonzero(navigation.positions.ranges_m <= 2 * scan.range_max):
+        x, y = pixel(complex(*navigation.positions.xy_m[number]))
+        if 0 <= x < side and 0 <= y < side:
+            cv2.circle(view, (x, y), radius, colour_of(navigation.obstacles[number].category), -1)
+            write_text(view, str(navigation.tracks.ids[number]), x + side // 30, y, 0.9 * size)
     write_text(view, f"{scan.range_max:g} m", 3, side, size)
     return view

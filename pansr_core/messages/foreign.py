@@ -20,5 +20,25 @@ PACKAGES = {
         "VisionClass": ["uint16 class_id", "string class_name"],
         "LabelInfo": ["std_msgs/Header header", "VisionClass[] class_map", "float32 threshold"],
     },
+    "ffmpeg_image_transport_msgs": {
+        "FFMPEGPacket": [
+            "std_msgs/Header header",
+            "int32 width",
+            "int32 height",
+            "string encoding",
+            "uint64 pts",
+            "uint8 flags",
+            "bool is_bigendian",
+            "uint8[] data",
+        ]
+    },
+    "foxglove_msgs": {
+        "CompressedVideo": [
+            "builtin_interfaces/Time timestamp",
+            "string frame_id",
+            "uint8[] data",
+            "string format",
+        ]
+    },
     "tf2_msgs": {"TFMessage": ["geometry_msgs/TransformStamped[] transforms"]},
 }

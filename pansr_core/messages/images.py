@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from pansr_core.errors import BadImageError
-from pansr_core.support.pictures import check_size, read_picture, to_8_bits
+from pansr_core.support.pictures import BitDepth, check_size, read_picture
 
 
 class _Layout(NamedTuple):
@@ -46,30 +46,31 @@ _ALIASES = {
     "yuv422": "uyvy",
     "yuv422_yuy2": "yuyv",
 }
-_DEPTH = ("16uc1", "32fc1")
+DEPTH_ENCODINGS = ("16uc1", "32fc1")
 
 
-def decode_image(message: Any) -> np.ndarray:
+def decode_image(message: Any, depth: BitDepth | None = None) -> np.ndarray:
     """[H, W, 3] uint8 from either message. It may share the message's memory."""
-    return _decode_raw(message) if hasattr(message, "encoding") else _decode_compressed(message)
+    decode = _decode_raw if hasattr(message, "encoding") else _decode_compressed
+    return decode(message, depth or BitDepth())
 
 
 def _refuse_depth(encoding: str) -> None:
-    if encoding.lower() in _DEPTH:
+    if encoding.lower() in DEPTH_ENCODINGS:
         raise BadImageError(f"encoding '{encoding}' is a depth image: use a colour or mono topic")
 
 
-def _decode_compressed(message: Any) -> np.ndarray:
+def _decode_compressed(message: Any, depth: BitDepth) -> np.ndarray:
     encoding = message.format.partition(";")[0].strip()
     _refuse_depth(encoding)
-    rgb = read_picture(memoryview(message.data), upright=False)
+    rgb = read_picture(memoryview(message.data), upright=False, depth=depth)
     # image_transport stores a Bayer mosaic as a grey picture.
     if encoding.startswith("bayer") and encoding in _LAYOUTS and (rgb[..., 0] == rgb[..., 2]).all():
         return _to_rgb(rgb[..., 0], _LAYOUTS[encoding])
     return rgb
 
 
-def _decode_raw(message: Any) -> np.ndarray:
+def _decode_raw(message: Any, depth: BitDepth) -> np.ndarray:
     name = message.encoding
     height = message.height
     width = message.width
@@ -101,7 +102,7 @@ def _decode_raw(message: Any) -> np.ndarray:
     if layout.word_bytes == 2:
         words = np.ascontiguousarray(pixels).view(">u2" if message.is_bigendian else "<u2")
         # Alpha is left out, as it says nothing about the bits in use.
-        return _to_rgb(to_8_bits(words.reshape(rows, width, -1)[..., :3]), layout)
+        return _to_rgb(depth.to_8_bits(words.reshape(rows, width, -1)[..., :3]), layout)
     return _to_rgb(pixels.reshape(rows, width, -1), layout)
 
 

@@ -10,7 +10,10 @@ from pansr_core.support.settings import unknown_name
 
 PER_CAMERA = [
     "required",
+    "image_topic",
+    "camera_info_topic",
     "image_transport",
+    "image_bits",
     "max_rate_hz",
     "camera_xyz_m",
     "camera_rpy_deg",

@@ -5,6 +5,7 @@ from typing import Literal
 
 from pydantic import Field, field_validator
 
+from pansr_core.support.settings import Settings
 from pansr_core.navigation.settings import NavigationSettings
 from pansr_core.structures.model_options import (
     DEVICE_HELP,
@@ -15,15 +16,36 @@ from pansr_core.structures.model_options import (
 )
 
 
-class Parameters(NavigationSettings):
+class TopicSettings(Settings):
+    """An empty name is the input's own, such as imu. A remapping wins over these."""
+
+    image_topic: str = Field("", description="The camera's image topic; empty is image.")
+    camera_info_topic: str = Field("", description="Its CameraInfo; empty is beside the image.")
+    imu_topic: str = Field("", description="The boat's sensor_msgs/Imu; empty is imu.")
+    odom_topic: str = Field("", description="The boat's nav_msgs/Odometry; empty is odom.")
+    points_topic: str = Field("", description="A lidar's PointCloud2; empty is points.")
+    depth_topic: str = Field("", description="A depth camera's Image; empty is depth.")
+    depth_info_topic: str = Field("", description="Its CameraInfo; empty is beside the depth.")
+
+    def topic_of(self, name: str) -> str:
+        """Of the input `name`, such as imu; empty if none is set."""
+        return getattr(self, f"{name}_topic", "")
+
+
+class Parameters(NavigationSettings, TopicSettings):
     model: str = Field("auto", description=MODEL_HELP)
     device: str = Field("auto", description=DEVICE_HELP)
     precision: Precision = Field("auto", description=PRECISION_HELP)
     short_side: int = Field(
         0, ge=0, le=SHORT_SIDE_RANGE[1], description="Of the network's input; 0 is the model's own."
     )
-    image_transport: Literal["raw", "compressed"] = Field(
-        "raw", description="raw reads the image topic, compressed its /compressed topic."
+    image_transport: Literal["raw", "compressed", "ffmpeg", "foxglove"] = Field(
+        "raw",
+        description="raw reads the image topic itself; compressed, ffmpeg and foxglove read the "
+        "topic of that name under it.",
+    )
+    image_bits: int = Field(
+        0, ge=0, le=16, description="The bits that a 16-bit image uses; 0 is the most seen so far."
     )
     min_confidence: float = Field(
         -1.0,
@@ -44,6 +66,9 @@ class Parameters(NavigationSettings):
     stuck_after_s: float = Field(
         0.0, ge=0, le=3600, description="A longer frame ends the process; 0 fits the model's speed."
     )
+    scan_frd_rate_hz: float = Field(
+        10.0, ge=3, le=50, description="How often the scan for mavros is sent."
+    )
     autostart: bool = Field(True, description="Configure and activate without a lifecycle manager.")
 
     @field_validator("short_side")
@@ -62,5 +87,6 @@ class Parameters(NavigationSettings):
         return names if any(names) else ("",)
 
 
+_NUMBERS = {name for name, field in Parameters.model_fields.items() if field.annotation is float}
 # These take effect at once; the others when the node is next activated.
-LIVE = {"required", *(n for n, f in Parameters.model_fields.items() if f.annotation is float)}
+LIVE = _NUMBERS - {"scan_frd_rate_hz"} | {"required"}

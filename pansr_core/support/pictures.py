@@ -25,11 +25,28 @@ def check_size(height: int, width: int) -> None:
         raise BadImageError(f"the picture is {width}x{height}; {_LIMIT}")
 
 
-def to_8_bits(pixels: np.ndarray) -> np.ndarray:
-    """Scales 16-bit words by the bits in use: many cameras put 10 or 12 in them."""
-    largest = int(pixels.max())
-    bits = next(bits for bits in (8, 10, 12, 14, 16) if largest < 2**bits)
-    return cv2.convertScaleAbs(pixels.astype(np.uint16, copy=False), alpha=255 / (2**bits - 1))
+class BitDepth:
+    """How many bits of its 16-bit words one camera uses: many put 10 or 12 in them.
+
+    Unless `bits` says so, it is the most that any of its pictures has used. It never falls, as a
+    dark picture would then be brightened into plausible water.
+    """
+
+    def __init__(self, bits: int = 0) -> None:
+        self._given = bits
+        self._form: object = None
+        self._largest = 0
+
+    def to_8_bits(self, words: np.ndarray) -> np.ndarray:
+        form = (words.shape, words.dtype)
+        if form != self._form:  # the driver has been set to another format
+            self._form = form
+            self._largest = 0
+        bits = self._given
+        if not bits:
+            self._largest = max(self._largest, int(words.max()))
+            bits = next((bits for bits in (8, 10, 12, 14) if self._largest < 2**bits), 16)
+        return cv2.convertScaleAbs(words.astype(np.uint16, copy=False), alpha=255 / (2**bits - 1))
 
 
 @contextmanager
@@ -57,11 +74,11 @@ def opened_picture(source: Path | bytes | memoryview) -> Iterator[Image.Image]:
 
 
 def read_picture(
-    source: Path | bytes | memoryview, upright: bool = True, mode: str = "RGB"
+    source: Path | bytes | memoryview, upright: bool = True, mode: str = "RGB", depth: BitDepth | None = None
 ) -> np.ndarray:
     """[H, W, 3] in mode RGB; [H, W] bytes in mode L, or 32-bit words in mode RGBX.
 
-    `upright` applies a photograph's EXIF rotation.
+    `upright` applies a photograph's EXIF rotation. `depth` is that of the camera that took it.
     """
     with opened_picture(source) as picture:
         if upright:
@@ -69,7 +86,7 @@ def read_picture(
         if picture.mode == "F":
             raise BadImageError("the picture holds floating-point values, as a depth image does")
         if picture.mode.startswith("I"):
-            picture = Image.fromarray(to_8_bits(np.asarray(picture)))
+            picture = Image.fromarray((depth or BitDepth()).to_8_bits(np.asarray(picture)))
         if picture.mode == "P":
             picture = picture.convert("RGBA")  # a palette may hold transparency
         if mode == "RGBX":  # as Pillow holds it, which saves repacking

@@ -144,10 +144,10 @@ def test_topics_are_found_or_the_choices_listed():
         "/pansr/overlay": "sensor_msgs/Image",
         "/imu/data": "sensor_msgs/Imu",
     }
-    assert choose_topics(kinds, Topics()) == ("/bow/image", "/bow/camera_info", "/imu/data", "")
+    assert choose_topics(kinds, Topics())[:4] == ("/bow/image", "/bow/camera_info", "/imu/data", "")
     kinds["/aft/image"] = "sensor_msgs/Image"
     with pytest.raises(PansrError, match="several choices for --image: /aft/image, /bow/image"):
         choose_topics(kinds, Topics())
-    assert choose_topics(kinds, Topics("aft/image", imu="none")) == ("/aft/image", "", "", "")
+    assert choose_topics(kinds, Topics("aft/image", imu="none"))[:4] == ("/aft/image", "", "", "")
     with pytest.raises(PansrError, match="--imu /imu is not in the bag, which has: /imu/data"):
         choose_topics(kinds, Topics("/bow/image", imu="/imu"))

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from pansr_core.navigation.geometry.camera_pose import CameraPose
+from pansr_core.navigation.geometry.ego_state import EgoState
 from pansr_core.navigation.geometry.poses import Pose
 from pansr_core.navigation.navigator import Navigation
 from pansr_core.navigation.scans.free_water import (
@@ -13,7 +14,12 @@ from pansr_core.navigation.scans.free_water import (
     beam_bearings,
     beam_of,
     finished_scan,
-    shorten,
+)
+from pansr_core.navigation.scans.placement import (
+    Placement,
+    beam_ends,
+    end_beams_at,
+    motion_between,
 )
 
 _STEPS = 32  # at which each merged beam is looked at
@@ -27,45 +33,43 @@ def merge_scans(navigations: Sequence[Navigation]) -> tuple[Scan, Pose]:
     """
     scans = [navigation.scan for navigation in navigations if navigation.scan]
     range_min = scans[-1].range_min
-    reaches = [s.range_max - _view(n).aside_m for s, n in zip(scans, navigations, strict=True)]
-    range_max = float(max(np.floor(min(reaches)), np.floor(range_min) + 1))
-    steps = np.geomspace(max(range_min, 0.5), range_max, _STEPS)
-    cells = steps[:, None] * np.exp(1j * beam_bearings())  # places are x + iy
+    reaches_m = [s.range_max - _view(n).aside_m for s, n in zip(scans, navigations, strict=True)]
+    range_max = float(max(np.floor(min(reaches_m)), np.floor(range_min) + 1))
+    steps_m = np.geomspace(max(range_min, 0.5), range_max, _STEPS)
+    cells_m = steps_m[:, None] * np.exp(1j * beam_bearings())
     beams = np.full(BEAMS, np.inf, np.float32)
-    is_free, is_hidden = np.zeros((2, *cells.shape), bool)
+    is_free = np.zeros(cells_m.shape, bool)
+    is_hidden = np.zeros(cells_m.shape, bool)
+    base = base_state(navigations[-1])
     for scan, navigation in zip(scans, navigations, strict=True):
-        place, turn = _placement(navigation, navigations[-1])
-        blocked = np.isfinite(scan.ranges)
-        ends = place + turn * scan.ranges[blocked] * np.exp(1j * scan.bearings[blocked])
-        ranges = np.maximum(np.abs(ends), 0.1)
-        widths = np.minimum(0.99 * np.pi / BEAMS * scan.ranges[blocked] / ranges, 1)
-        shorten(beams, np.angle(ends), widths, ranges)
-        seen = (cells - place) / turn
-        limits = scan.ranges[beam_of(np.angle(seen)) % BEAMS]
-        distances = np.abs(seen)
-        is_free |= distances < limits
-        is_hidden |= distances >= limits
-    is_unknown = is_hidden & ~is_free
+        at_its_mount = Placement(complex(*_view(navigation).below_camera_m))
+        placement = motion_between(navigation.ego, base) or at_its_mount
+        places_m, radii_m = beam_ends(scan)
+        end_beams_at(beams, placement.to_parent(places_m), radii_m)
+        seen_m = placement.from_parent(cells_m)
+        limits_m = scan.ranges[beam_of(np.angle(seen_m)) % BEAMS]
+        distances_m = np.abs(seen_m)
+        is_free |= distances_m < limits_m
+        is_hidden |= distances_m >= limits_m
+
     # The step before the first unknown one, unless the beam ends between the two anyway.
+    is_unknown = is_hidden & ~is_free
     first = is_unknown.argmax(0)
-    is_shadowed = is_unknown.any(0) & (steps[first] < beams)
-    beams[is_shadowed] = steps[np.maximum(first[is_shadowed] - 1, 0)]
-    in_view = is_free[steps >= range_max / 4].all(0)  # as for one camera
+    is_shadowed = is_unknown.any(0) & (steps_m[first] < beams)
+    beams[is_shadowed] = steps_m[np.maximum(first[is_shadowed] - 1, 0)]
+    in_view = is_free[steps_m >= range_max / 4].all(0)  # as for one camera
     level = _view(navigations[-1])
     below_base = level.level_in_base.then(Pose(np.eye(3), -np.append(level.below_camera_m, 0)))
     return finished_scan(beams, in_view, range_min, range_max), below_base
 
 
+def base_state(navigation: Navigation) -> EgoState:
+    """Of the water below the base frame, where `navigation.ego` is of that below its camera."""
+    ego = navigation.ego
+    offset_m = ego.rotation @ _view(navigation).below_camera_m
+    return ego._replace(position_m=ego.position_m - offset_m)
+
+
 def _view(navigation: Navigation) -> CameraPose:
     assert navigation.geometry
     return navigation.geometry.view
-
-
-def _placement(navigation: Navigation, newest: Navigation) -> tuple[complex, complex]:
-    """Of a camera's level frame in the merged one, allowing for the boat's motion since."""
-    then = navigation.ego
-    now = newest.ego
-    if then.frame != now.frame or (then.heading_rad is None) != (now.heading_rad is None):
-        return complex(*_view(navigation).below_camera_m), 1
-    moved = now.rotation.T @ (then.position_m - now.position_m) + _view(newest).below_camera_m
-    return complex(*moved), np.exp(1j * ((then.heading_rad or 0) - (now.heading_rad or 0)))

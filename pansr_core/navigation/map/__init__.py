@@ -1,0 +1,1 @@
+"""What the cameras have seen lately, kept round the boat."""
