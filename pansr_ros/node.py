@@ -14,14 +14,15 @@ from rclpy.parameter import Parameter
 from std_msgs.msg import Bool
 
 from pansr_core.errors import PansrError
-from pansr_core.pipeline.camera import load_model
+from pansr_core.pipeline.pipeline import HEALTH_PERIOD_S, load_model
+from pansr_core.pipeline.topics import NODE_NAME
 from pansr_core.support.allocator import return_freed_memory
+from pansr_core.pipeline.statuses import Level, Status
 from pansr_ros.diagnostics import Diagnostics
-from pansr_ros.outputs import Outputs, advertise
+from pansr_ros.outputs import Outputs
 from pansr_ros.parameters import changed_parameters, declare_parameters
 from pansr_ros.session import Session
 
-_TICK_S = 0.2
 _TICKS_PER_REPORT = 5
 # Without a tick for this long the process ends, even if Python itself no longer runs.
 _LONGEST_SILENCE_S = 30
@@ -30,23 +31,24 @@ _LONGEST_LOADING_SILENCE_S = 600
 
 class PansrNode(LifecycleNode):
     def __init__(self) -> None:
-        super().__init__("pansr")
+        super().__init__(NODE_NAME)
         self.parameters = declare_parameters(self)
         self.add_on_set_parameters_callback(self._on_parameters)
-        self._outputs: dict[str, Outputs] = {}
+        self._outputs: Outputs | None = None
         self._session: Session | None = None
         self._loading = ""
+        self._is_stopping = False
         self._ticks = 0
         self._diagnostics = Diagnostics(self)
         steady = Clock(clock_type=ClockType.STEADY_TIME)  # a simulation's clock may stand still
-        self.create_timer(_TICK_S, self._tick, clock=steady)
-        self.create_timer(0.1, self._follow_publishers, clock=steady)
+        self.create_timer(HEALTH_PERIOD_S, self._tick, clock=steady)
 
     def on_configure(self, state: LifecycleState) -> TransitionCallbackReturn:
-        self._outputs = advertise(self, self.parameters.cameras)
+        self._outputs = Outputs(self, self.parameters.cameras)
         return TransitionCallbackReturn.SUCCESS
 
     def on_activate(self, state: LifecycleState) -> TransitionCallbackReturn:
+        assert self._outputs
         self._loading = f"loading model {self.parameters.shared.model}"
         self.get_logger().info(self._loading)
         loader = ThreadPoolExecutor(1)
@@ -60,25 +62,26 @@ class PansrNode(LifecycleNode):
             text = str(error) if isinstance(error, PansrError) else repr(error)
             self._diagnostics.publish_fault(text)
             return TransitionCallbackReturn.FAILURE
-        topics = ", ".join(camera.pipeline.image_topic for camera in self._session.cameras)
-        self.get_logger().info(f"running {self._session.predictor.summary()}, reading {topics}")
+        # A full collection over torch's million objects would hold up a frame for a long time.
+        gc.collect()
+        gc.freeze()
+        topics = ", ".join(self._session.image_topics.values())
+        self.get_logger().info(f"running {loading.result().summary()}, reading {topics}")
         return TransitionCallbackReturn.SUCCESS
 
     def on_deactivate(self, state: LifecycleState) -> TransitionCallbackReturn:
         if self._session is not None:
-            self._session.close()
-            thread = self._session.worker.thread
-            self._wait_until(lambda: not thread.is_alive())
-            self._session = None
+            self._stop_session(self._session)
+            gc.unfreeze()
             gc.collect()
             torch.cuda.empty_cache()
             return_freed_memory()
         return TransitionCallbackReturn.SUCCESS
 
     def on_cleanup(self, state: LifecycleState) -> TransitionCallbackReturn:
-        for outputs in self._outputs.values():
-            outputs.close()
-        self._outputs = {}
+        if self._outputs is not None:
+            self._outputs.close()
+        self._outputs = None
         return TransitionCallbackReturn.SUCCESS
 
     def on_shutdown(self, state: LifecycleState) -> TransitionCallbackReturn:
@@ -93,10 +96,17 @@ class PansrNode(LifecycleNode):
             return TransitionCallbackReturn.FAILURE
         return super()._LifecycleNodeMixin__change_state(transition)  # type: ignore[misc]
 
+    def _stop_session(self, session: Session) -> None:
+        session.close()
+        self._is_stopping = True
+        self._wait_until(lambda: session.stages.has_stopped)
+        self._is_stopping = False
+        self._session = None
+
     def _wait_until(self, is_done: Callable[[], bool]) -> None:
         """Within a transition, where no timer fires: the node must not fall silent meanwhile."""
         while True:
-            next_tick = time.monotonic() + _TICK_S
+            next_tick = time.monotonic() + HEALTH_PERIOD_S
             while time.monotonic() < next_tick:
                 if is_done():
                     return
@@ -111,24 +121,21 @@ class PansrNode(LifecycleNode):
         except PansrError as error:
             return SetParametersResult(successful=False, reason=str(error))
         if self._session is not None:
-            self._session.apply(self.parameters)
+            self._session.pipeline.apply(self.parameters)
         return SetParametersResult(successful=True)
-
-    def _follow_publishers(self) -> None:
-        if self._session is not None:
-            self._session.follow_publishers()
 
     def _tick(self) -> None:
         silence_s = _LONGEST_LOADING_SILENCE_S if self._loading else _LONGEST_SILENCE_S
         faulthandler.dump_traceback_later(silence_s, exit=True)
+        self._ticks += 1
         session = self._session
-        self._ticks = self._ticks + 1
         fault = session.fatal_fault() if session else ""
-        health = session.health() if session and not fault else {}
-        for name, outputs in self._outputs.items():
-            outputs.publish("healthy", Bool(data=health.get(name, False)))
+        is_running = session and not fault and not self._is_stopping
+        if self._outputs and not is_running:
+            self._outputs.publish_unhealthy()
         if fault:
             self._diagnostics.publish_fault(f"stopping, so that a new process can recover: {fault}")
             raise SystemExit(1)  # which rclpy does not swallow, even within a transition
         if self._ticks % _TICKS_PER_REPORT == 0:
-            self._diagnostics.publish(session, self._loading or "the node is not active")
+            idle = Status("model", Level.WARN, self._loading or "the node is not active", {})
+            self._diagnostics.publish(session.statuses() if session else [idle])

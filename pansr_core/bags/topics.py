@@ -93,12 +93,24 @@ def assign_cameras(
     names: Sequence[str] | None,
     given: Topics,
     image_topics: dict[str, str] | None = None,
+    preferred: dict[str, Topics] | None = None,
 ) -> dict[str, Topics]:
     """Each camera's topics by its name. A camera that the bag lacks is left out.
 
     Without `names`, every camera of the bag is named after its topic, and a lone one "". A camera
-    reads its entry in `image_topics`, or else the one topic that has its name in it.
+    reads its entry in `image_topics`, or else the one topic that has its name in it. Its
+    `preferred` sensor topics are used where `given` names none; one that the bag lacks is silent.
     """
+
+    def choose(name: str, image: str | None) -> Topics:
+        own = (preferred or {}).get(name, Topics())
+        sensors = {
+            field: topic if _matching(kinds, field, topic) else ""
+            for field, topic in own._asdict().items()
+            if topic and getattr(given, field) is None
+        }
+        return choose_topics(kinds, given._replace(**sensors | {"image": image}))
+
     cameras = camera_topics(kinds)
     images: dict[str, str | None] = {n: t for n, t in (image_topics or {}).items() if t}
     if names is None:
@@ -108,7 +120,7 @@ def assign_cameras(
         names = [""] if is_lone else list(images)
     if len(names) == 1:
         own = given.image or images.get(names[0]) or _named_like(names[0], cameras)
-        return {names[0]: choose_topics(kinds, given._replace(image=own))}
+        return {names[0]: choose(names[0], own)}
     if given.image or given.camera_info:
         raise PansrError(
             f"with the cameras {', '.join(names)}, --image and --camera-info need --camera; "
@@ -117,7 +129,7 @@ def assign_cameras(
 
     images = {name: images.get(name) or _named_like(name, cameras) for name in names}
     found = {n: t for n, t in images.items() if t and _matching(kinds, "image", t)}
-    chosen = {name: choose_topics(kinds, given._replace(image=t)) for name, t in found.items()}
+    chosen = {name: choose(name, t) for name, t in found.items()}
     taken = {base_topic(topics.image or "") for topics in chosen.values()}
     spare = [topic for topic in cameras if base_topic(topic) not in taken]
     missing = [name for name in names if name not in chosen]

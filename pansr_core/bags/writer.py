@@ -11,6 +11,7 @@ from rosbags.interfaces import Nodetype
 from rosbags.rosbag2 import CompressionFormat, CompressionMode, StoragePlugin, Writer
 from rosbags.typesys import Stores, get_types_from_msg, get_typestore
 
+from pansr_core.messages.basics import header_message
 from pansr_core.messages.foreign import PACKAGES
 from pansr_core.support.resources import resource
 
@@ -54,12 +55,7 @@ def make(kind: str, /, **fields: Any) -> Any:
 
 
 def header(time_ns: int, frame_id: str) -> Any:
-    sec, nanosec = divmod(time_ns, 10**9)
-    return make(
-        "std_msgs/Header",
-        stamp=make("builtin_interfaces/Time", sec=sec, nanosec=nanosec),
-        frame_id=frame_id,
-    )
+    return header_message(make, time_ns, frame_id)
 
 
 class BagWriter:

@@ -22,11 +22,14 @@ def replay(
     model: FromParameters = None,
     device: FromParameters = None,
     short_side: ShortSide = None,
-    camera: Annotated[str | None, Option(help="Whose parameters, where they name several.")] = None,
+    camera: Annotated[str | None, Option(help="Replay only this one of the parameters' cameras.")] = None,
     image: Topic = None,
     camera_info: Topic = None,
     imu: Topic = None,
     odom: Topic = None,
+    points: Topic = None,
+    depth: Topic = None,
+    depth_info: Topic = None,
     start: Annotated[float, Option(min=0, max=1e9, help="Seconds from the bag's start.")] = 0,
     end: Annotated[
         float | None, Option(min=0, max=1e9, help="Seconds from the bag's start.")
@@ -42,15 +45,11 @@ def replay(
 ) -> None:
     """Run the node's pipeline on a bag, without ROS."""
     from pansr_core.bags.frames import Selection
-    from pansr_core.bags.reader import open_bag
-    from pansr_core.bags.topics import Topics, choose_topics
+    from pansr_core.bags.topics import Topics
     from pansr_core.pipeline.camera_parameters import NodeParameters
     from pansr_core.pipeline.parameter_file import flattened, read_parameter_file
-    from pansr_core.replay import recorder
-    from pansr_core.replay.replayer import Replayer
-    from pansr_core.replay.truth import TruthMatcher
+    from pansr_core.replay.session import ReplayOptions, replay_bag
     from pansr_core.report import results
-    from pansr_core.support.interruption import deferred_signals
     from pansr_core.support.progress import console
     from pansr_core.support.settings import apply_overrides
 
@@ -59,57 +58,20 @@ def replay(
     named = {"model": model, "device": device, "short_side": short_side}
     values |= {name: value for name, value in named.items() if value is not None}
     use_sim_time = values.pop("use_sim_time", False) is True
-    cameras = NodeParameters.parse(flattened(values), console.print).cameras
-    camera = camera or (next(iter(cameras)) if len(cameras) == 1 else "")
-    if camera not in cameras:
-        raise PansrError(
-            f"--camera must name one of the parameters' cameras: {', '.join(cameras) or 'none'}"
-        )
+    parameters = NodeParameters.parse(flattened(values), console.print)
+    if camera and camera not in parameters.cameras:
+        names = ", ".join(parameters.cameras) or "none"
+        raise PansrError(f"--camera must name one of the parameters' cameras: {names}")
     limits = results.parse_limits(fail_under or [])
-    earlier = results.read_summary(compare) if compare else None
-    if bag.resolve().is_relative_to((out / "bag").resolve()):
-        raise PansrError(f"{out / 'bag'} would replace the input: choose another --out")
-
-    with open_bag(bag) as opened:
-        topics = choose_topics(opened.kinds, Topics(image, camera_info, imu, odom))
-        claim_folder(out, (*recorder.FILES, *results.FILES), overwrite)
-        matcher = TruthMatcher(truth) if truth else None
-        replayer = Replayer(opened, topics, camera, cameras[camera], use_sim_time, realtime)
-        predictor = replayer.pipeline.predictor
-        stop = None
-        if matcher:
-            matcher.split.check_classes(predictor.card.classes)
-        console.print(f"model {predictor.summary()}, reading {', '.join(filter(None, topics))}")
-        shutil.rmtree(out / "bag", ignore_errors=True)
-        try:
-            with deferred_signals() as signals:
-                replayer.run(Selection(start, end, every), out, matcher, signals)
-        except (KeyboardInterrupt, PansrError) as error:
-            stop = error  # what was done is reported first
-
-    summary = {
-        "input": str(bag),
-        "model": predictor.summary(),
-        "topics": topics._asdict(),
-        **replayer.statistics.summary(),
-    }
-    summary["notes"] += opened.losses + [f"stopped early: {str(stop) or 'interrupted'}"] * bool(
-        stop
+    options = ReplayOptions(
+        topics=Topics(image, camera_info, imu, odom, points, depth, depth_info),
+        selection=Selection(start, end, every),
+        use_sim_time=use_sim_time,
+        is_realtime=realtime,
+        truth=truth,
+        earlier=results.read_summary(compare) if compare else None,
+        overwrite=overwrite,
     )
-    if matcher and matcher.evaluator.total.counts:
-        summary |= matcher.evaluator.summary()
-    worst = matcher.evaluator.worst_frames() if matcher else []
-    results.write_results(out, summary, earlier, worst, **replayer.statistics.charts())
-    print(
-        *summary["notes"],
-        results.headline(summary),
-        f"the report is {out / 'report.html'}",
-        sep="\n",
-    )
-    if stop:
-        raise stop
-    if not summary["frames_processed"]:
-        raise PansrError(f"no frame on {topics.image} was processed")
-    if matcher and "frames_scored" not in summary:
-        raise PansrError(f"no frame of the bag has labels in {truth}")
+    summary = replay_bag(bag, out, parameters.only(camera) if camera else parameters, options)
+    print(f"the report is {out / 'report.html'}")
     results.check_limits(summary, limits)

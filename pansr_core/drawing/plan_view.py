@@ -16,6 +16,14 @@ _BOAT = (255, 255, 255)
 _LEAST_SURROUNDINGS = 0.2  # of the scan's range, shown on every side of the boat
 
 
+def inset_plan_view(picture: np.ndarray, navigation: Navigation, local_map: LocalMap) -> None:
+    """Draws into the lower right corner of the overlay [H, W, 3], if there is a scan."""
+    side = min(picture.shape[:2]) // 3
+    if navigation.scan and side >= 32:
+        size = max(0.38, len(picture) / 1400)
+        picture[-side:, -side:] = draw_plan_view(navigation, navigation.scan, side, size, local_map)
+
+
 def draw_plan_view(
     navigation: Navigation, scan: Scan, side: int, size: float, local_map: LocalMap | None = None
 ) -> np.ndarray:

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable
 from typing import Any
 
 import numpy as np
+from pansr_core.support.pictures import small_jpeg
 from scipy.spatial.transform import Rotation
 
 from pansr_core.navigation.geometry.poses import Pose
@@ -12,7 +13,14 @@ from pansr_core.navigation.geometry.poses import Pose
 # defaults, and an array of numbers is given as an ndarray of its own type.
 Make = Callable[..., Any]
 
+_JPEG_SIDE = 960  # with its quality, about 50 kB: 10 a second fit a boat's Wi-Fi
 _ENCODINGS = {("uint8", 2): "mono8", ("uint16", 2): "mono16", ("uint8", 3): "rgb8"}
+
+
+def header_message(make: Make, time_ns: int, frame_id: str) -> Any:
+    sec, nanosec = divmod(time_ns, 10**9)
+    stamp = make("builtin_interfaces/Time", sec=sec, nanosec=nanosec)
+    return make("std_msgs/Header", stamp=stamp, frame_id=frame_id)
 
 
 def in_frame(make: Make, header: Any, frame_id: str) -> Any:
@@ -50,3 +58,10 @@ def image_message(make: Make, header: Any, pixels: np.ndarray) -> Any:
         step=pixels.nbytes // height,
         data=pixels.ravel().view(np.uint8),
     )
+
+
+def jpeg_message(make: Make, header: Any, rgb: np.ndarray) -> Any:
+    """From [H, W, 3] uint8, made smaller if it is large."""
+    data = np.frombuffer(small_jpeg(rgb, _JPEG_SIDE), np.uint8)
+    format = "rgb8; jpeg compressed bgr8"
+    return make("sensor_msgs/CompressedImage", header=header, format=format, data=data)

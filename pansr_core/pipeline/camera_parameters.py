@@ -17,6 +17,9 @@ PER_CAMERA = [
     "max_rate_hz",
     "camera_xyz_m",
     "camera_rpy_deg",
+    "camera_correction_rpy_deg",
+    "camera_height_m",
+    "check_water_appearance",
     "image_geometry",
     "own_boat_polygon",
     "own_boat_mask",
@@ -28,6 +31,10 @@ class NodeParameters(NamedTuple):
     values: dict[str, Any]  # checked and flat: every shared one, and those that a camera replaces
     shared: Parameters
     cameras: dict[str, Parameters]  # a lone camera without a name has the name ""
+
+    def only(self, camera: str) -> "NodeParameters":
+        """As if the boat had no other camera."""
+        return self._replace(cameras={camera: self.cameras[camera]})
 
     @classmethod
     def parse(cls, values: dict[str, Any], warn: Callable[[str], object]) -> "NodeParameters":

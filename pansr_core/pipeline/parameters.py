@@ -6,6 +6,7 @@ from typing import Literal
 from pydantic import Field, field_validator
 
 from pansr_core.support.settings import Settings
+from pansr_core.navigation.map.settings import MapSettings
 from pansr_core.navigation.settings import NavigationSettings
 from pansr_core.structures.model_options import (
     DEVICE_HELP,
@@ -32,7 +33,7 @@ class TopicSettings(Settings):
         return getattr(self, f"{name}_topic", "")
 
 
-class Parameters(NavigationSettings, TopicSettings):
+class Parameters(MapSettings, NavigationSettings, TopicSettings):
     model: str = Field("auto", description=MODEL_HELP)
     device: str = Field("auto", description=DEVICE_HELP)
     precision: Precision = Field("auto", description=PRECISION_HELP)

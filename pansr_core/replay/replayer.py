@@ -1,19 +1,23 @@
-"""Runs the node's pipeline on a bag's frames."""
+"""Feeds the node's pipeline from a bag, and hands what it gives to the recorder."""
 
-import time
-from collections.abc import Callable
-from contextlib import ExitStack
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, suppress
 from pathlib import Path
 
-from pansr_core.bags.frames import BagFrame, Selection, read_frames
+from pansr_core.bags.frames import BagStep, Selection, read_steps
 from pansr_core.bags.reader import Bag
 from pansr_core.bags.topics import Topics
-from pansr_core.bags.writer import header
-from pansr_core.messages.sensors import SENSOR_INPUTS, seconds
-from pansr_core.navigation.geometry.sensors import Sensors
-from pansr_core.pipeline.camera import Frame, Pipeline, load_model
-from pansr_core.pipeline.parameters import Parameters
+from pansr_core.bags.writer import make
+from pansr_core.errors import BadImageError, PansrError
+from pansr_core.messages.camera_stream import CameraStream
+from pansr_core.pipeline.camera_parameters import NodeParameters
+from pansr_core.pipeline.frames import Perception
+from pansr_core.pipeline.pipeline import HEALTH_PERIOD_S, Pipeline, Timer, load_model
+from pansr_core.pipeline.statuses import Level, fatal_fault, statuses
+from pansr_core.pipeline.topics import BOAT, Output
+from pansr_core.replay.clock import BagClock
 from pansr_core.replay.recorder import Recorder
+from pansr_core.replay.schedule import Outcome, Schedule
 from pansr_core.replay.statistics import ReplayStatistics
 from pansr_core.replay.truth import TruthMatcher
 from pansr_core.support.background import read_ahead, write_behind
@@ -21,92 +25,119 @@ from pansr_core.support.progress import progress_bar
 
 
 class Replayer:
-    """The pipeline's clock is the bag's. It stands still during a frame, unless `is_realtime`."""
+    """`cameras` are the topics of those of the parameters' cameras that the bag has."""
 
     def __init__(
         self,
         bag: Bag,
-        topics: Topics,
-        camera: str,
-        parameters: Parameters,
+        cameras: dict[str, Topics],
+        parameters: NodeParameters,
+        selection: Selection,
         use_sim_time: bool,
         is_realtime: bool,
     ) -> None:
         self._bag = bag
-        self._topics = topics
-        self._camera = camera
+        self._cameras = cameras
+        self._selection = selection
         self._use_sim_time = use_sim_time
         self._is_realtime = is_realtime
-        self._frame_clock_s = self._frame_started = 0.0
-        self._free_at_s = -float("inf")  # when the node's worker would take its next frame
+        self._start_ns, self._end_ns = selection.span_ns(bag)
+        self._clock = BagClock(self._start_ns)
+        # Written between the stages, which would take a full disk for a failure of the model.
+        self._outputs: list[tuple[int, Output]] = []
+        self._perceptions: list[Perception] = []
+        topics = {name: cameras.get(name, Topics()) for name in parameters.cameras}
+        self._info_topics = {name: own.camera_info or "" for name, own in topics.items()}
         self.pipeline = Pipeline(
-            parameters, load_model(parameters), Sensors(parameters), topics.image or "", self._now_s
+            parameters,
+            load_model(parameters.shared),
+            {name: own.image or f"{name}/image" for name, own in topics.items()},
+            self._clock,
+            make,
+            lambda output: self._outputs.append((self._clock.time_ns, output)),
         )
         self.statistics = ReplayStatistics()
 
-    def _now_s(self) -> float:
-        return self._frame_clock_s + self._is_realtime * (time.monotonic() - self._frame_started)
-
-    def run(
-        self,
-        selection: Selection,
-        out: Path,
-        truth: TruthMatcher | None,
-        signals: list[int],
-    ) -> None:
-        bag = self._bag
-        bag_s = max((bag.end_ns - bag.start_ns) / 1e9, 1e-3)
-        frames_per_s = (bag.counts[self._topics.image or ""] - 1) / bag_s / selection.every
-        end_s = bag_s if selection.end_s is None else min(selection.end_s, bag_s)
+    def run(self, out: Path, truth: TruthMatcher | None, signals: list[int]) -> None:
+        """Writes into the folder `out`. Stops with a KeyboardInterrupt once `signals` has one."""
+        timers = [*self.pipeline.timers, Timer(HEALTH_PERIOD_S, self._note_health)]
+        schedule = Schedule(self.pipeline, self._clock, timers, self._is_realtime, self._note)
         with ExitStack() as stack:
-            recorder = Recorder(
-                out, self.pipeline, self._camera, min(max(frames_per_s, 1), 120), stack
-            )
+            recorder = Recorder(out, self._frame_rates_hz(), stack)
             write = stack.enter_context(write_behind(threads=1))
             progress = stack.enter_context(progress_bar())
-            shots = read_ahead(read_frames(bag, self._topics, selection))
-            stack.callback(shots.close)
-            task = progress.add_task("seconds of bag", total=round(end_s - selection.start_s))
-            for shot in shots:
-                self._replay(shot, recorder, write, truth)
-                progress.update(
-                    task, completed=int((shot.time_ns - bag.start_ns) / 1e9 - selection.start_s)
-                )
+            steps = read_ahead(self._steps())
+            stack.callback(steps.close)
+            task = progress.add_task("seconds of bag", total=(self._end_ns - self._start_ns) // 1e9)
+            for step in steps:
+                self._feed(step, schedule)
+                self._hand_over(recorder, truth, write)
+                progress.update(task, completed=int(self._clock.steady_s()))
                 if signals:
                     raise KeyboardInterrupt
+                if fault := fatal_fault(self.pipeline):
+                    raise PansrError(fault)
+            schedule.advance_to(self._end_ns)
+            schedule.end()
+            self._hand_over(recorder, truth, write)
 
-    def _replay(
-        self,
-        shot: BagFrame,
-        recorder: Recorder,
-        write: Callable[..., None],
-        truth: TruthMatcher | None,
+    def _frame_rates_hz(self) -> dict[str, float]:
+        bag = self._bag
+        bag_s = max((bag.end_ns - bag.start_ns) / 1e9, 1e-3)
+        return {
+            name: (bag.counts[topics.image or ""] - 1) / bag_s / self._selection.every
+            for name, topics in self._cameras.items()
+        }
+
+    def _steps(self) -> Iterator[BagStep]:
+        cameras = self.pipeline.parameters.cameras
+        streams = {name: CameraStream(cameras[name].image_bits) for name in self._cameras}
+        for step in read_steps(self._bag, self._cameras, self._selection, streams):
+            # Every image will be used, so it is decoded here, while the model works.
+            if step.image and not self._is_realtime:
+                with suppress(BadImageError):
+                    _ = step.image.rgb
+            yield step
+
+    def _feed(self, step: BagStep, schedule: Schedule) -> None:
+        for sensor in step.sensors:
+            self.pipeline.receive_sensor(*sensor)
+        schedule.advance_to(step.time_ns)
+        if step.image is None:
+            return
+        if self._use_sim_time:
+            offset_s = self.pipeline.parameters.cameras[step.camera].time_offset_s
+            self._clock.trust(step.image.stamp.time_ns + round(offset_s * 1e9))
+        self.pipeline.receive_image(step.camera, step.image)
+        schedule.take_arrivals()
+        self.statistics.skipped = self.pipeline.inbox.skipped.total()
+
+    def _note(self, outcome: Outcome) -> None:
+        if outcome.perception:
+            self._perceptions.append(outcome.perception)
+            self.statistics.add(self._clock.steady_s(), outcome.perception, outcome.latency_s)
+            return
+        statistics = self.pipeline.cameras[outcome.camera].statistics
+        faults = filter(None, (statistics.last_rejection, statistics.last_failure))
+        self.statistics.rejected += 1
+        self.statistics.note(max(faults, key=lambda fault: fault.time_s).text)
+
+    def _note_health(self) -> None:
+        causes = []
+        if not self.pipeline.health()[BOAT].is_healthy:
+            found = statuses(self.pipeline, self._explain_silence, self._info_topics)
+            causes = [f"{s.part}: {s.text}" for s in found if s.level != Level.OK]
+        self.statistics.add_health(self._clock.steady_s(), causes)
+
+    def _explain_silence(self, camera: str) -> str:
+        return f"no frames on {self.pipeline.cameras[camera].topic}"
+
+    def _hand_over(
+        self, recorder: Recorder, truth: TruthMatcher | None, write: Callable[..., None]
     ) -> None:
-        for kind, message in shot.sensors:
-            SENSOR_INPUTS[kind].read(self.pipeline.sensors, message)
-        if shot.rgb is None:
-            self.statistics.rejected += 1
-            self.statistics.note(f"rejected on {self._topics.image}: {shot.problem}")
-            return
-        if self._is_realtime and shot.next_ns is not None and shot.next_ns / 1e9 <= self._free_at_s:
-            self.statistics.skipped += 1  # a newer frame arrives before the worker is free
-            return
-
-        stamp = shot.header.stamp
-        recorded_s = shot.time_ns / 1e9
-        arrived_s = seconds(stamp) if self._use_sim_time else recorded_s
-        waited_s = max(self._free_at_s - recorded_s, 0) if self._is_realtime else 0
-        self._frame_clock_s = arrived_s + waited_s
-        self._frame_started = time.monotonic()
-        perception = self.pipeline.process(
-            Frame(shot.rgb, seconds(stamp), shot.header.frame_id, arrived_s)
-        )
-        took_s = time.monotonic() - self._frame_started
-        rate_hz = self.pipeline.parameters.max_rate_hz
-        self._free_at_s = recorded_s + waited_s + max(took_s, 1 / rate_hz if rate_hz else 0)
-
-        stamp_ns = stamp.sec * 10**9 + stamp.nanosec
-        write(recorder.record, header(stamp_ns, shot.header.frame_id), shot.time_ns, perception)
-        self.statistics.add(recorded_s, perception, waited_s + took_s)
-        if truth:
-            write(truth.score, stamp_ns, shot.rgb, perception.segmentation)
+        write(recorder.record, self._outputs, self._perceptions)
+        for frame, segmentation, *_ in self._perceptions:
+            if truth:
+                write(truth.score, frame.stamp.time_ns, frame.rgb, segmentation)
+        self._outputs = []
+        self._perceptions = []

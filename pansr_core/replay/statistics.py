@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from pansr_core.errors import without_figures
-from pansr_core.pipeline.camera import Perception
+from pansr_core.pipeline.frames import Perception
 from pansr_core.report.charts import plan_view, timeline
 
 _PATH_STEP_S = 0.5
@@ -26,6 +26,8 @@ class ReplayStatistics:
         self._plotted_s = -np.inf
         self._frame = ""
         self._tracks = 0
+        self._blind_spells: list[dict[str, Any]] = []
+        self._is_blind = False
 
     def note(self, text: str) -> None:
         kind = without_figures(text)
@@ -43,6 +45,8 @@ class ReplayStatistics:
         self._tracks = int(tracks.ids.max(initial=self._tracks))
         if navigation.fault:
             self.note(f"no scan: {navigation.fault}")
+        for doubt in navigation.doubts:
+            self.note(f"doubt: {doubt}")
         # Positions in different frames cannot share a plot; the odometry's is the better one.
         if navigation.ego.frame and not self._frame:
             self._frame = navigation.ego.frame
@@ -61,6 +65,17 @@ class ReplayStatistics:
             }
             for name, place in places.items():
                 self._paths.setdefault(name, array("d")).extend(place)
+
+    def add_health(self, time_s: float, causes: list[str]) -> None:
+        """`causes` are the diagnostics' while the boat is not healthy, and else empty."""
+        if causes and not self._is_blind:
+            self._blind_spells.append({"start_s": time_s, "end_s": time_s, "causes": []})
+        if causes or self._is_blind:
+            spell = self._blind_spells[-1]
+            known = set(map(without_figures, spell["causes"]))
+            spell["causes"] += [cause for cause in causes if without_figures(cause) not in known]
+            spell["end_s"] = time_s
+        self._is_blind = bool(causes)
 
     def _columns(self) -> list[np.ndarray]:
         times, *others = np.array(self._rows).reshape(-1, 5).T
@@ -85,6 +100,8 @@ class ReplayStatistics:
             "nearest_range_m": figure(np.min, nearest),
             "latency_p50_ms": figure(np.percentile, latencies, 50),
             "latency_p99_ms": figure(np.percentile, latencies, 99),
+            "unhealthy_s": float(sum(s["end_s"] - s["start_s"] for s in self._blind_spells)),
+            "blind_spells": self._blind_spells,
             "notes": [
                 f"{self._note_counts[kind]} frame(s): {text}" for kind, text in self._notes.items()
             ],

@@ -29,6 +29,7 @@ _HEADLINES = {
     "frames_processed": "",
     "frames_rejected": "",
     "frames_with_scan": "",
+    "unhealthy_s": "",
     "tracks": "",
     "nearest_range_m": "",
     "latency_p50_ms": "",

@@ -103,3 +103,12 @@ def write_picture(path: Path, rgb: np.ndarray) -> None:
         raise PansrError(f"could not encode {path}")
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_bytes(data.data)
+
+
+def small_jpeg(rgb: np.ndarray, longest_side: int, quality: int = 75) -> bytes:
+    """[H, W, 3] uint8 as a JPEG file, made smaller if a side is longer than that."""
+    height, width = rgb.shape[:2]
+    scale = min(1, longest_side / max(height, width))
+    size = (max(1, round(width * scale)), max(1, round(height * scale)))
+    bgr = cv2.cvtColor(cv2.resize(rgb, size, interpolation=cv2.INTER_AREA), cv2.COLOR_RGB2BGR)
+    return cv2.imencode(".jpg", bgr, [cv2.IMWRITE_JPEG_QUALITY, quality])[1].tobytes()

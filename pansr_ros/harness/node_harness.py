@@ -28,7 +28,7 @@ from std_msgs.msg import Header
 
 from pansr_core.errors import PansrError
 from pansr_core.messages.basics import image_message
-from pansr_core.pipeline.results import TOPIC_TYPES
+from pansr_core.pipeline.topics import TOPIC_TYPES, topic_name
 from pansr_ros.message_factory import make, message_class
 from pansr_ros.outputs import qos_of
 
@@ -78,7 +78,7 @@ class NodeHarness:
         """`name` may be a named camera's, such as bow/scan."""
         plain = name if name in TOPIC_TYPES else name.partition("/")[2]
         kind = message_class(TOPIC_TYPES[plain])
-        topic = name if name[0] == "/" else f"/pansr/{name}"
+        topic = topic_name("", name)
         return self.node.create_subscription(kind, topic, self._keeper(name), qos_of(plain))
 
     def spin(self, seconds: float) -> None:

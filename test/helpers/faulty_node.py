@@ -15,7 +15,7 @@ STUCK_HOLDING_THE_GIL = 13
 healthy = Predictor.__call__
 
 
-def faulty(predictor, rgb):
+def faulty(predictor, rgb, **options):
     if rgb.shape[1] == LOST_DEVICE:
         Predictor.__call__ = lost
     if rgb.shape[1] == STUCK:
@@ -27,10 +27,10 @@ def faulty(predictor, rgb):
         node._LONGEST_SILENCE_S = 1
         time.sleep(1)
         ctypes.PyDLL(None).sleep(600)
-    return healthy(predictor, rgb)
+    return healthy(predictor, rgb, **options)
 
 
-def lost(*_):
+def lost(*_, **__):
     raise RuntimeError("CUDA error: unspecified launch failure\nand more lines")
 
 

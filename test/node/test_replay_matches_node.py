@@ -5,7 +5,7 @@ from rclpy.serialization import deserialize_message, serialize_message
 from rosbags.highlevel import AnyReader
 
 from pansr_core.bags.writer import new_bag, types
-from pansr_core.pipeline.results import TOPIC_TYPES
+from pansr_core.pipeline.topics import TOPIC_TYPES
 from pansr_core.simulation.messages import SENSOR_TYPES, mounts_message, sensor_messages
 from pansr_core.simulation.scenarios import harbour_boat, harbour_frame
 from pansr_ros.harness.node_harness import CAMERA_FRAME, running_node

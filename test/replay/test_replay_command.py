@@ -2,6 +2,7 @@ import csv
 import json
 import os
 import signal
+from collections import Counter
 from pathlib import Path
 
 import cv2
@@ -11,7 +12,7 @@ from rosbags.highlevel import AnyReader
 from pansr_core.bags.writer import header, make, new_bag
 from pansr_core.data.coco_panoptic import write_split
 from pansr_core.messages.basics import image_message
-from pansr_core.pipeline.camera import Pipeline
+from pansr_core.pipeline.pipeline import Pipeline
 from pansr_core.simulation.messages import mounts_message, sensor_messages
 from pansr_core.simulation.scenarios import harbour_boat, harbour_frame, random_frame
 
@@ -75,19 +76,10 @@ def test_everything_is_written_repeatably(pansr, voyage, tmp_path):
         summary["frames_with_scan"],
     ) == (FRAMES, 1, FRAMES)
     topics = [topic for topic, _, _ in messages]
-    every_frame = [
-        "scan",
-        "scan_frd",
-        "obstacles",
-        "detections",
-        "panoptic",
-        "semantic",
-        "markers",
-        "healthy",
-    ]
-    assert {t: topics.count(t) for t in topics} == {"/pansr/label_info": 1, "/tf": FRAMES} | {
-        f"/pansr/{t}": FRAMES for t in every_frame
-    }
+    every_frame = ["scan", "obstacles", "detections", "panoptic", "semantic", "markers"]
+    by_the_clock = {"label_info": 1, "healthy": 8, "scan_frd": 16, "map": 4}  # in 1.6 s
+    counts = dict.fromkeys(every_frame, FRAMES) | by_the_clock
+    assert Counter(topics) == {"/tf": 2 * FRAMES} | {f"/pansr/{t}": n for t, n in counts.items()}
     assert {message.range_max for topic, _, message in messages if topic == "/pansr/scan"} == {50}
 
     with (first / "obstacles.csv").open() as file:
@@ -121,7 +113,7 @@ def test_one_of_several_cameras_is_replayed_with_its_own_parameters(pansr, voyag
     command = ["replay", voyage, "--end", 0.3, *(w for v in values for w in ("--set", v)), "--out"]
     assert (
         "--camera must name one of the parameters' cameras: bow, port"
-        in pansr(*command, tmp_path)[1]
+        in pansr(*command, tmp_path, "--camera", "aft")[1]
     )
     assert "stale attitude" in pansr(*command, tmp_path / "port", "--camera", "port")[1]
     assert pansr(*command, tmp_path / "bow", "--camera", "bow")[0] == 0
@@ -148,14 +140,14 @@ def test_realtime_skips_as_the_node_would(pansr, voyage, tmp_path):
 
 
 def test_ctrl_c_leaves_a_readable_bag_and_a_report(pansr, voyage, tmp_path, monkeypatch):
-    process = Pipeline.process
+    process = Pipeline.infer
 
     def interrupted(pipeline, frame):
-        if frame.stamp_s > START_NS / 1e9:
+        if frame.stamp.time_ns > START_NS:
             os.kill(os.getpid(), signal.SIGINT)
         return process(pipeline, frame)
 
-    monkeypatch.setattr(Pipeline, "process", interrupted)
+    monkeypatch.setattr(Pipeline, "infer", interrupted)
     assert pansr("replay", voyage, "--out", tmp_path, *LITE)[0] != 0
     assert (
         summary_of(tmp_path)["frames_processed"] == 2

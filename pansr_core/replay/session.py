@@ -1,0 +1,106 @@
+"""One whole replay: from a bag and the node's parameters to a folder of results."""
+
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from pansr_core.bags.frames import Selection
+from pansr_core.bags.reader import Bag, open_bag, storage_files
+from pansr_core.bags.topics import Topics, assign_cameras, unused_range_topics
+from pansr_core.errors import PansrError
+from pansr_core.pipeline.camera_parameters import NodeParameters
+from pansr_core.replay.recorder import recorded_files
+from pansr_core.replay.replayer import Replayer
+from pansr_core.replay.truth import TruthMatcher
+from pansr_core.report import results
+from pansr_core.support.interruption import deferred_signals
+from pansr_core.support.progress import console
+from pansr_core.support.results import staged_results
+
+
+class ReplayOptions(NamedTuple):
+    topics: Topics
+    selection: Selection
+    use_sim_time: bool
+    is_realtime: bool
+    truth: Path | None
+    earlier: dict[str, Any] | None  # a summary to compare with
+    overwrite: bool
+
+
+def replay_bag(
+    path: Path, out: Path, parameters: NodeParameters, options: ReplayOptions
+) -> dict[str, Any]:
+    """Returns the summary. What was done before an error or Ctrl-C is reported too."""
+    with open_bag(path) as bag:
+        cameras = _camera_topics(bag, parameters, options.topics)
+        names = [*recorded_files(cameras), *results.FILES]
+        start_ns, end_ns = options.selection.span_ns(bag)
+        if start_ns > end_ns:
+            length_s = (bag.end_ns - bag.start_ns) / 1e9
+            raise PansrError(f"--start is after --end or after the bag's {length_s:.1f} s")
+        with staged_results(out, names, storage_files(path), options.overwrite) as staging:
+            return _replay(bag, path, staging, cameras, parameters, options)
+
+
+def _camera_topics(bag: Bag, parameters: NodeParameters, given: Topics) -> dict[str, Topics]:
+    """An option wins over a parameter."""
+    named = {
+        name: Topics(*(own.topic_of(field) or None for field in Topics._fields))
+        for name, own in parameters.cameras.items()
+    }
+    images = {name: topics.image or "" for name, topics in named.items()}
+    return assign_cameras(bag.kinds, list(named), given, images, named)
+
+
+def _replay(
+    bag: Bag,
+    path: Path,
+    out: Path,
+    cameras: dict[str, Topics],
+    parameters: NodeParameters,
+    options: ReplayOptions,
+) -> dict[str, Any]:
+    matcher = TruthMatcher(options.truth) if options.truth else None
+    replayer = Replayer(
+        bag, cameras, parameters, options.selection, options.use_sim_time, options.is_realtime
+    )
+    predictor = replayer.pipeline.predictor
+    if matcher:
+        matcher.split.check_classes(predictor.card.classes)
+    read = dict.fromkeys(topic for topics in cameras.values() for topic in topics if topic)
+    console.print(f"model {predictor.summary()}, reading {', '.join(read)}")
+    stop: BaseException | None = None
+    try:
+        with deferred_signals() as signals:
+            replayer.run(out, matcher, signals)
+    except (KeyboardInterrupt, PansrError) as error:
+        stop = error
+
+    first = next(iter(cameras.values()))
+    summary = {
+        "input": str(path),
+        "model": predictor.summary(),
+        "topics": first._asdict(),
+        "cameras": {name: topics._asdict() for name, topics in cameras.items()},
+        "parameters": parameters.values,
+        **replayer.statistics.summary(),
+    }
+    absent = [name for name in parameters.cameras if name not in cameras]
+    summary["notes"] += [f"the bag has nothing from the camera {name}" for name in absent]
+    summary["notes"] += unused_range_topics(bag.kinds, options.topics, first) + bag.losses
+    if stop:
+        summary["notes"].append(f"stopped early: {str(stop) or 'interrupted'}")
+    if matcher and matcher.evaluator.total.counts:
+        summary |= matcher.evaluator.summary()
+    worst = matcher.evaluator.worst_frames() if matcher else []
+    results.write_results(out, summary, options.earlier, worst, **replayer.statistics.charts())
+    print(*summary["notes"], results.headline(summary), sep="\n")
+
+    if stop:
+        raise stop
+    if not summary["frames_processed"]:
+        images = ", ".join(topics.image or "" for topics in cameras.values())
+        raise PansrError(f"no frame on {images} was processed")
+    if matcher and "frames_scored" not in summary:
+        raise PansrError(f"no frame of the bag has labels in {options.truth}")
+    return summary
