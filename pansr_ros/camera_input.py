@@ -27,7 +27,11 @@ def _missing_package(transport: str) -> str:
 
 class CameraInput:
     def __init__(
-        self, node: Node, topic: str, parameters: Parameters, receive: Callable[[EncodedImage], None]
+        self,
+        node: Node,
+        topic: str,
+        parameters: Parameters,
+        receive: Callable[[EncodedImage], None],
     ) -> None:
         self._node = node
         self._topic = topic

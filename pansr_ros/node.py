@@ -11,13 +11,12 @@ from rcl_interfaces.msg import SetParametersResult
 from rclpy.clock import Clock, ClockType
 from rclpy.lifecycle import LifecycleNode, LifecycleState, TransitionCallbackReturn
 from rclpy.parameter import Parameter
-from std_msgs.msg import Bool
 
 from pansr_core.errors import PansrError
 from pansr_core.pipeline.pipeline import HEALTH_PERIOD_S, load_model
+from pansr_core.pipeline.statuses import Level, Status
 from pansr_core.pipeline.topics import NODE_NAME
 from pansr_core.support.allocator import return_freed_memory
-from pansr_core.pipeline.statuses import Level, Status
 from pansr_ros.diagnostics import Diagnostics
 from pansr_ros.outputs import Outputs
 from pansr_ros.parameters import changed_parameters, declare_parameters

@@ -62,8 +62,9 @@ class Session:
         """The stages end after the frames in hand."""
         for timer in self._timers:
             self._node.destroy_timer(timer)
-        for source in (self._sensors, *self._cameras.values()):
-            source.close()
+        self._sensors.close()
+        for camera in self._cameras.values():
+            camera.close()
         self.stages.stop()
 
     def statuses(self) -> list[Status]:
@@ -77,5 +78,6 @@ class Session:
         return fatal_fault(self.pipeline) or self.stages.trouble(timeout_s)
 
     def _follow(self) -> None:
-        for source in (self._sensors, *self._cameras.values()):
-            source.follow_publishers()
+        self._sensors.follow_publishers()
+        for camera in self._cameras.values():
+            camera.follow_publishers()

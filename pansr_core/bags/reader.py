@@ -14,9 +14,9 @@ from rosbags.typesys import Stores, get_typestore
 
 from pansr_core.bags import salvage
 from pansr_core.bags.writer import types
+from pansr_core.errors import PansrError
 from pansr_core.messages.camera_stream import TRANSPORTS
 from pansr_core.messages.images import DEPTH_ENCODINGS
-from pansr_core.errors import PansrError
 from pansr_core.support.files import natural_order
 
 DEPTH_IMAGE = "sensor_msgs/Image of depths"  # in `Bag.kinds`, so that it is taken for no camera

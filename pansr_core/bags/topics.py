@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from os.path import commonprefix
+from itertools import takewhile
 from typing import NamedTuple
 
 from pansr_core.bags.reader import DEPTH_IMAGE
@@ -142,14 +142,14 @@ def assign_cameras(
     infos = [topics.camera_info for topics in chosen.values()]
     for name, topics in chosen.items():
         if infos.count(topics.camera_info) > 1:
-            own = _matching(kinds, "camera_info", f"{name}/camera_info")
-            chosen[name] = topics._replace(camera_info=own[0] if len(own) == 1 else "")
+            apart = _matching(kinds, "camera_info", f"{name}/camera_info")
+            chosen[name] = topics._replace(camera_info=apart[0] if len(apart) == 1 else "")
     return chosen
 
 
 def transform_topics(kinds: dict[str, str], image: str) -> dict[str, str]:
     """/tf and /tf_static by the topics that carry them: the global ones, and the robot's own."""
-    topics = {}
+    topics: dict[str, str] = {}
     for name in (name for name in SENSOR_INPUTS if name.startswith("/")):
         found = [topic for topic in candidates(kinds, name) if topic.endswith(name)]
         own = [topic for topic in found if image.startswith(topic.removesuffix(name) + "/")]
@@ -210,10 +210,15 @@ def _named_like(name: str, cameras: list[str]) -> str | None:
 def _names_of(cameras: list[str]) -> list[str]:
     """From the words in which the topics differ, fit for the parameter `cameras`."""
     words = [re.findall("[a-zA-Z0-9]+", base_topic(topic)) for topic in cameras]
-    head = len(commonprefix(words))
-    tail = len(commonprefix([its[head:][::-1] for its in words]))
+    head = _shared_length(words)
+    tail = _shared_length([its[head:][::-1] for its in words])
     names = ["_".join(its[head : len(its) - tail]) for its in words]
     names = [name if name[:1].isalpha() else f"camera{name}" for name in names]
     if len(set(names)) < len(names):
         return [f"camera{number}" for number in range(len(names))]
     return names
+
+
+def _shared_length(lists: list[list[str]]) -> int:
+    """Of the beginning that they all have."""
+    return len(list(takewhile(lambda words: len(set(words)) == 1, zip(*lists, strict=False))))

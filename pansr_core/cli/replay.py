@@ -1,4 +1,3 @@
-import shutil
 from pathlib import Path
 from typing import Annotated
 
@@ -6,7 +5,6 @@ from typer import Argument, Option
 
 from pansr_core.cli.options import Compare, FailUnder, Overrides, Overwrite, ShortSide
 from pansr_core.errors import PansrError
-from pansr_core.support.files import claim_folder
 
 Topic = Annotated[str | None, Option(help="The topic, where the bag has several; or none.")]
 FromParameters = Annotated[str | None, Option(help="Replaces the parameter of this name.")]
@@ -22,7 +20,9 @@ def replay(
     model: FromParameters = None,
     device: FromParameters = None,
     short_side: ShortSide = None,
-    camera: Annotated[str | None, Option(help="Replay only this one of the parameters' cameras.")] = None,
+    camera: Annotated[
+        str | None, Option(help="Replay only this one of the parameters' cameras.")
+    ] = None,
     image: Topic = None,
     camera_info: Topic = None,
     imu: Topic = None,

@@ -4,10 +4,10 @@ from collections.abc import Callable, Iterable
 from typing import Any
 
 import numpy as np
-from pansr_core.support.pictures import small_jpeg
 from scipy.spatial.transform import Rotation
 
 from pansr_core.navigation.geometry.poses import Pose
+from pansr_core.support.pictures import small_jpeg
 
 # make("sensor_msgs/Image", **fields) builds one message. Fields that are left out take their
 # defaults, and an array of numbers is given as an ndarray of its own type.

@@ -5,7 +5,6 @@ from typing import Literal
 
 from pydantic import Field, field_validator
 
-from pansr_core.support.settings import Settings
 from pansr_core.navigation.map.settings import MapSettings
 from pansr_core.navigation.settings import NavigationSettings
 from pansr_core.structures.model_options import (
@@ -15,6 +14,7 @@ from pansr_core.structures.model_options import (
     SHORT_SIDE_RANGE,
     Precision,
 )
+from pansr_core.support.settings import Settings
 
 
 class TopicSettings(Settings):

@@ -59,7 +59,8 @@ class Schedule:
         """Call it after each image has been given to the pipeline."""
         while not self._is_realtime and (arrival := self._pipeline.inbox.take(is_limited=False)):
             self._start(arrival)
-            self._finish()
+            if self._running:
+                self._finish()
 
     def end(self) -> None:
         """Finishes the frames that still wait, and lets each timer have a last word."""

@@ -74,7 +74,10 @@ def opened_picture(source: Path | bytes | memoryview) -> Iterator[Image.Image]:
 
 
 def read_picture(
-    source: Path | bytes | memoryview, upright: bool = True, mode: str = "RGB", depth: BitDepth | None = None
+    source: Path | bytes | memoryview,
+    upright: bool = True,
+    mode: str = "RGB",
+    depth: BitDepth | None = None,
 ) -> np.ndarray:
     """[H, W, 3] in mode RGB; [H, W] bytes in mode L, or 32-bit words in mode RGBX.
 

@@ -77,7 +77,7 @@ def test_everything_is_written_repeatably(pansr, voyage, tmp_path):
     ) == (FRAMES, 1, FRAMES)
     topics = [topic for topic, _, _ in messages]
     every_frame = ["scan", "obstacles", "detections", "panoptic", "semantic", "markers"]
-    by_the_clock = {"label_info": 1, "healthy": 8, "scan_frd": 16, "map": 4}  # in 1.6 s
+    by_the_clock = {"label_info": 1, "healthy": 9, "scan_frd": 17, "map": 4}  # in 1.6 s
     counts = dict.fromkeys(every_frame, FRAMES) | by_the_clock
     assert Counter(topics) == {"/tf": 2 * FRAMES} | {f"/pansr/{t}": n for t, n in counts.items()}
     assert {message.range_max for topic, _, message in messages if topic == "/pansr/scan"} == {50}
@@ -109,7 +109,7 @@ def test_everything_is_written_repeatably(pansr, voyage, tmp_path):
 
 
 def test_one_of_several_cameras_is_replayed_with_its_own_parameters(pansr, voyage, tmp_path):
-    values = ("model=lite", "cameras=[bow, port]", "port.time_offset_s=9")
+    values = ("model=lite", "cameras=[bow, port]", "port.time_offset_s=-0.9")
     command = ["replay", voyage, "--end", 0.3, *(w for v in values for w in ("--set", v)), "--out"]
     assert (
         "--camera must name one of the parameters' cameras: bow, port"
@@ -136,7 +136,7 @@ def test_realtime_skips_as_the_node_would(pansr, voyage, tmp_path):
     ]
     status, printed = pansr("replay", voyage, "--out", tmp_path, *LITE, *options)
     assert status == 1 and "frames_processed is 2, under 3" in printed  # the first and the newest
-    assert summary_of(tmp_path)["frames_skipped"] == FRAMES - 2
+    assert summary_of(tmp_path)["frames_skipped"] == FRAMES - 1  # the broken one too
 
 
 def test_ctrl_c_leaves_a_readable_bag_and_a_report(pansr, voyage, tmp_path, monkeypatch):

@@ -57,7 +57,7 @@ def merge_scans(navigations: Sequence[Navigation]) -> tuple[Scan, Pose]:
     first = is_unknown.argmax(0)
     is_shadowed = is_unknown.any(0) & (steps_m[first] < beams)
     beams[is_shadowed] = steps_m[np.maximum(first[is_shadowed] - 1, 0)]
-    in_view = is_free[steps_m >= range_max / 4].all(0)  # as for one camera
+    in_view = np.asarray(is_free[steps_m >= range_max / 4].all(0))  # as for one camera
     level = _view(navigations[-1])
     below_base = level.level_in_base.then(Pose(np.eye(3), -np.append(level.below_camera_m, 0)))
     return finished_scan(beams, in_view, range_min, range_max), below_base
