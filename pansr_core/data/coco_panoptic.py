@@ -1,78 +1,52 @@
 """COCO's panoptic annotation files, which LaRS uses too."""
 
-import itertools
 import json
 from collections import Counter
-from collections.abc import Iterable
-from pathlib import Path, PurePosixPath
-from typing import Any
+from collections.abc import Iterable, Iterator
+from pathlib import Path
 
 import numpy as np
 
-from pansr_core.data.entry import Entry
+from pansr_core.data.coco_instances import Json, declared_classes, images_by_id
+from pansr_core.data.entry import Annotations, Entry, entry_names, some_of
 from pansr_core.data.layouts import ANNOTATIONS, mask_folder, picture_folder
 from pansr_core.data.panoptic_png import write_panoptic_png
-from pansr_core.errors import PansrError
-from pansr_core.structures.classes import LARS_CLASSES, VOID_CLASS, Category, likeness
-from pansr_core.structures.labels import LabelledFrame, Segment
+from pansr_core.data.picture_finder import listed_path
+from pansr_core.structures.classes import LARS_CLASSES, Category
+from pansr_core.structures.labels import LabelledFrame, Labels, Segment
 from pansr_core.support.pictures import write_picture
 
-Problems = dict[str, list[str]]  # by an entry's name
 
-
-def read_annotations(path: Path) -> tuple[tuple[Category, ...], list[Entry], Problems]:
-    try:
-        content = json.loads(path.read_bytes())
-        classes = _classes(content["categories"])
-        entries, problems = _entries(content, classes, path)
-    except (ValueError, KeyError, TypeError, AttributeError) as error:
-        problem = f"no entry {error}" if isinstance(error, KeyError) else error
-        raise PansrError(f"{path} is not a COCO panoptic annotation file: {problem}") from None
-    # Things first: for LaRS, the order of the published models.
-    ordered = sorted(set(classes.values()), key=lambda c: (not c.is_thing, c.id))
-    return tuple(ordered), entries, problems
-
-
-def _classes(categories: list[dict[str, Any]]) -> dict[int, Category]:
-    """By the file's ids. Ours are the same, but for mmdet's renumbered LaRS and unfit ones."""
-    given = {c["id"]: (c["name"], bool(c["isthing"])) for c in categories}
-    if len(given) >= VOID_CLASS:
-        raise ValueError(f"it has {len(given)} classes, too many for 8-bit label images")
-    if {(id, kind[1]) for id, kind in given.items()} == {(c.id, c.is_thing) for c in LARS_CLASSES}:
-        return {category.id: category for category in LARS_CLASSES}
-    by_name = {likeness(c.name, c.is_thing): c for c in LARS_CLASSES}
-    known = {id: by_name.get(likeness(*kind)) for id, kind in given.items()}
-    is_renumbered_lars = set(known.values()) == set(LARS_CLASSES)
-    classes = {id: c for id, c in known.items() if c and (c.id == id or is_renumbered_lars)}
-    free = itertools.filterfalse(given.__contains__, itertools.count(1))
-    for id in sorted(given.keys() - classes.keys()):
-        ours = id if 0 < id < VOID_CLASS else next(free)  # 0 and 255 are void in label images
-        classes[id] = Category(id=ours, name=given[id][0], is_thing=given[id][1])
-    return classes
-
-
-def _entries(
-    content: dict[str, Any], classes: dict[int, Category], path: Path
-) -> tuple[list[Entry], Problems]:
-    files = {image["id"]: PurePosixPath(image["file_name"]) for image in content["images"]}
-    pictures = picture_folder(path, str(next(iter(files.values()), "")))
+def read_panoptic(content: Json, path: Path) -> Annotations:
+    classes = declared_classes(content["categories"])
+    class_ids = {declared.id for declared in classes}
+    images = images_by_id(content)
+    files = {id: listed_path(image["file_name"]) for id, image in images.items()}
+    names = dict(zip(files, entry_names(list(files.values())), strict=True))
+    pictures = picture_folder(path, str(next(iter(files.values()))))
     masks = mask_folder(path)
-    stems = Counter(file.stem for file in files.values())
+    annotated = Counter(str(annotation["image_id"]) for annotation in content["annotations"])
     entries = []
-    problems = {}
     for annotation in content["annotations"]:
-        file = files[annotation["image_id"]]
-        listed = annotation["segments_info"]
-        name = file.stem if stems[file.stem] == 1 else "_".join(file.parts)
-        segments = tuple(
-            Segment(s["id"], classes[s["category_id"]].id, bool(s.get("iscrowd")))
-            for s in listed
-            if s["category_id"] in classes
-        )
-        entries.append(Entry(name, pictures / file, masks / annotation["file_name"], segments))
-        unknown = {segment["category_id"] for segment in listed} - classes.keys()
-        problems[name] = [f"{annotation['file_name']} has the unknown class {id}" for id in unknown]
-    return sorted(entries, key=lambda entry: entry.picture), problems
+        id = str(annotation["image_id"])
+        mask = listed_path(annotation["file_name"])
+        segments = tuple(map(_segment, annotation["segments_info"]))
+        unknown = {segment.category_id for segment in segments} - class_ids
+        problems = [f"{mask} has the unknown class {class_id}" for class_id in sorted(unknown)]
+        if len({segment.id for segment in segments}) < len(segments):
+            problems.append(f"{path} gives two segments of {mask} the same id")
+        if annotated[id] > 1:
+            problems.append(f"{path} has {annotated[id]} annotations for {files[id]}")
+        entry = Entry(names[id], pictures / files[id], masks / mask, segments)
+        entries.append(entry._replace(problems=tuple(problems)))
+    left_out = [file.name for id, file in files.items() if id not in annotated]
+    notes = (f"pictures without labels are left out: {some_of(left_out)}",) if left_out else ()
+    entries.sort(key=lambda entry: entry.picture)
+    return Annotations(classes, entries, has_own_ids=True, notes=notes)
+
+
+def _segment(info: Json) -> Segment:
+    return Segment(int(info["id"]), int(info["category_id"]), bool(int(info.get("iscrowd") or 0)))
 
 
 def write_split(
@@ -81,15 +55,34 @@ def write_split(
     classes: tuple[Category, ...] = LARS_CLASSES,
 ) -> None:
     """Writes named frames in the LaRS layout."""
+
+    def named_labels() -> Iterator[tuple[str, Labels]]:
+        for stem, frame in frames:
+            write_picture(folder / "images" / f"{stem}.jpg", frame.rgb)
+            yield stem, frame.labels
+
+    write_split_labels(folder, named_labels(), classes)
+
+
+def write_split_labels(
+    folder: Path,
+    named_labels: Iterable[tuple[str, Labels]],
+    classes: tuple[Category, ...],
+    description: str = "",
+) -> None:
+    """Writes the masks and the annotation file for the pictures `folder`/images/<stem>.jpg."""
     images = []
     annotations = []
-    for number, (stem, (rgb, labels)) in enumerate(frames):
-        write_picture(folder / "images" / f"{stem}.jpg", rgb)
+    for number, (stem, labels) in enumerate(named_labels):
         write_panoptic_png(folder / "panoptic_masks" / f"{stem}.png", labels)
-        areas = np.bincount(labels.indices.ravel(), minlength=len(labels.segments) + 1)[1:].tolist()
         segments = [
-            {"id": id, "category_id": category_id, "iscrowd": int(is_crowd), "area": area}
-            for (id, category_id, is_crowd, _), area in zip(labels.segments, areas, strict=True)
+            {
+                "id": segment.id,
+                "category_id": segment.category_id,
+                "iscrowd": int(segment.is_crowd),
+                "area": area,
+            }
+            for segment, area in zip(labels.segments, segment_areas(labels), strict=True)
             if area
         ]
         height, width = labels.indices.shape
@@ -98,5 +91,12 @@ def write_split(
             {"image_id": number, "file_name": f"{stem}.png", "segments_info": segments}
         )
     categories = [{"id": c.id, "name": c.name, "isthing": int(c.is_thing)} for c in classes]
-    content = {"images": images, "annotations": annotations, "categories": categories}
+    content: Json = {"images": images, "annotations": annotations, "categories": categories}
+    if description:
+        content["info"] = {"description": description}
     (folder / ANNOTATIONS).write_text(json.dumps(content))
+
+
+def segment_areas(labels: Labels) -> list[int]:
+    """In pixels, one for each segment."""
+    return np.bincount(labels.indices.ravel(), minlength=len(labels.segments) + 1)[1:].tolist()

@@ -13,13 +13,15 @@ def lars_part(folder: Path, name: str) -> Path:
     if (folder / name).exists():
         return folder / name
     split = folder.resolve()
-    root = split.parent.parent if split.parent.name.endswith(_ARCHIVES) else split.parent
-    beside = (path / split.name / name for end in _ARCHIVES for path in root.glob(f"*{end}"))
+    is_in_archive = split.parent.name.endswith(_ARCHIVES)
+    root = split.parent.parent if is_in_archive else split.parent
+    archives = [path for ending in _ARCHIVES for path in root.glob(f"*{ending}")]
+    beside = [archive / split.name / name for archive in archives]
     return min(filter(Path.exists, beside), default=folder / name)
 
 
 def annotation_file(split: Path) -> Path | None:
-    """`split` is a folder in the LaRS layout, or a COCO panoptic JSON file itself."""
+    """`split` is a folder in the LaRS layout, or a file of labels itself."""
     if split.is_file():
         return split
     files = (lars_part(split, name) for name in (ANNOTATIONS, "mmdet_annotations.json"))
@@ -39,10 +41,9 @@ def picture_folder(annotations: Path, picture: str) -> Path:
         return usual
     here = annotations.resolve().parent
     masks = mask_folder(annotations).resolve()
-    near = (
-        p for base in (here, here.parent) for up in (base, base / "images") for p in up.glob("*")
-    )
-    found = sorted({p for p in near if p != masks and p.is_dir() and (p / picture).is_file()})
+    parents = [here, here / "images", here.parent, here.parent / "images"]
+    near = {folder for parent in parents for folder in parent.glob("*")} - {masks}
+    found = sorted(folder for folder in near if folder.is_dir() and (folder / picture).is_file())
     found = [folder for folder in found if folder.name in annotations.stem] or found
     if len(found) > 1:
         raise PansrError(
@@ -64,16 +65,32 @@ def cityscapes_folders(split: Path) -> tuple[Path, Path] | None:
     return None
 
 
+def listed_stems(split: Path) -> list[str]:
+    """Those in LaRS's image_list.txt, if there is one."""
+    path = lars_part(split, "image_list.txt")
+    lines = path.read_text("utf-8-sig", "replace").splitlines() if path.is_file() else []
+    stems = filter(None, map(str.strip, lines))
+    return list(dict.fromkeys(stems))
+
+
 def has_labels(split: Path) -> bool:
+    """In one of these layouts."""
     return bool(annotation_file(split) or cityscapes_folders(split))
 
 
 def find_split(root: Path, name: str) -> Path:
-    """The split `train` or `val` of a data set."""
+    """The split `train` or `val` of a data set. Of a tool's export, it need not exist."""
     if has_labels(root / name):
         return root / name
-    pattern = f"*panoptic*{name}*.json"
-    files = sorted([*root.glob(pattern), *root.glob(f"annotations/{pattern}")])
+    files = _panoptic_files(root, name)
     if len(files) > 1:
         raise PansrError(f"{files[0]} and {files[1]} may both be the {name} split: move one away")
-    return files[0] if files else root / name
+    # A lone file is cut in two, like any export without a val split.
+    if _panoptic_files(root, "train") and _panoptic_files(root, "val") and files:
+        return files[0]
+    return root / name
+
+
+def _panoptic_files(root: Path, name: str) -> list[Path]:
+    pattern = f"*panoptic*{name}*.json"
+    return sorted([*root.glob(pattern), *root.glob(f"annotations/{pattern}")])

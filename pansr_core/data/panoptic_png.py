@@ -47,5 +47,6 @@ def read_panoptic_png(path: Path, segments: tuple[Segment, ...] | None = None) -
 
 def write_panoptic_png(path: Path, labels: Labels) -> None:
     ids = np.array([0, *(segment.id for segment in labels.segments)], "<u4")
-    rgba = look_up(ids.view("<i4"), labels.indices)[..., None].view(np.uint8)
+    words = look_up(ids.view("<i4"), labels.indices)
+    rgba = words[..., None].view(np.uint8)
     write_picture(path, cv2.cvtColor(rgba, cv2.COLOR_RGBA2RGB))

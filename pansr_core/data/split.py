@@ -6,59 +6,71 @@ from typing import Any
 
 import numpy as np
 
-from pansr_core.data.cityscapes import cityscapes_entries, read_cityscapes_labels
-from pansr_core.data.coco_panoptic import Problems, read_annotations
-from pansr_core.data.entry import Entry
+from pansr_core.data.alignment import best_view
+from pansr_core.data.cityscapes import read_cityscapes_labels
+from pansr_core.data.class_table import ClassMap, in_model_order, map_classes
+from pansr_core.data.entry import Entry, View, some_of
+from pansr_core.data.entry_checks import checked_entry
 from pansr_core.data.footage import find_footage
-from pansr_core.data.layouts import ANNOTATIONS, annotation_file, cityscapes_folders, lars_part
+from pansr_core.data.formats import read_annotations
+from pansr_core.data.layouts import lars_part, listed_stems
 from pansr_core.data.panoptic_png import read_panoptic_png
-from pansr_core.errors import BadImageError, PansrError
-from pansr_core.structures.classes import CITYSCAPES_CLASSES, Category
+from pansr_core.data.relabelling import map_to_model, merged_stuff, relabelled
+from pansr_core.data.shapes import paint_shapes
+from pansr_core.errors import PansrError
+from pansr_core.structures.classes import Category
 from pansr_core.structures.labels import LabelledFrame, Labels
-from pansr_core.support.pictures import opened_picture, read_picture
+from pansr_core.support.pictures import read_picture
+
+_MOST_PROBLEMS_SHOWN = 30
 
 
 class Split:
-    """`path` is a folder in the LaRS layout, a COCO panoptic JSON file or a Cityscapes split."""
+    """`path` is ROOT/train or ROOT/val of any layout, or one JSON file of labels.
+
+    `annotations` holds the classes and the entries as the files have them. `classes`, `entries`
+    and the labels are under `class_map`.
+    """
 
     def __init__(self, path: Path, needs_pictures: bool = True) -> None:
         self.path = path
-        faults: Problems = {}
-        if annotations := annotation_file(path):
-            self.classes, entries, faults = read_annotations(annotations)
-            self._read_labels = _read_panoptic_labels
-        elif folders := cityscapes_folders(path):
-            self.classes = CITYSCAPES_CLASSES
-            entries = cityscapes_entries(*folders)
-            self._read_labels = read_cityscapes_labels
-        else:
-            raise PansrError(
-                f"{path} is not a labelled split: it has no {ANNOTATIONS}, and is neither "
-                "a COCO panoptic JSON file nor a split of Cityscapes"
-            )
-        by_name = {entry.name: entry for entry in entries}
-        names = _listed_stems(path) or list(by_name)
-        self.entries = [by_name[name] for name in names if name in by_name]
+        annotations = read_annotations(path)
+        by_name = {entry.name: entry for entry in annotations.entries}
+        names = listed_stems(path) or list(by_name)
         problems = [
-            f"{n} is in image_list.txt but has no annotation" for n in names if n not in by_name
+            f"{name} is in image_list.txt but has no annotation"
+            for name in names
+            if name not in by_name
         ]
-        for entry in self.entries:
-            problems += _file_problems(entry, needs_pictures) + faults.get(entry.name, [])
-        if problems or not names:
-            raise PansrError(
-                f"{path} cannot be used:\n  " + "\n  ".join(problems or ["it lists no pictures"])
-            )
+        entries = [checked_entry(by_name[n], needs_pictures) for n in names if n in by_name]
+        problems += [problem for entry in entries for problem in entry.problems]
+        if problems or not entries:
+            raise problem_list(path, problems or ["it lists no pictures"])
+        self.annotations = annotations._replace(entries=entries)
+        self._views: dict[int, View] = {}
+        self.use_classes(map_classes(annotations))
+
+    def use_classes(self, class_map: ClassMap, classes: tuple[Category, ...] = ()) -> None:
+        """`classes` may have more than the split's own."""
+        self.class_map = class_map
+        self.classes = classes or in_model_order(class_map.values())
+        self.entries = [relabelled(entry, class_map) for entry in self.annotations.entries]
 
     def check_classes(self, predicted: tuple[Category, ...]) -> None:
-        """Whether a model with these classes can be scored here."""
-        ours = {(category.id, category.is_thing) for category in self.classes}
-        if foreign := [c.name for c in predicted if (c.id, c.is_thing) not in ours]:
-            raise PansrError(f"{self.path} does not have the model's classes {', '.join(foreign)}")
+        """Refuses a model that cannot be scored here, and numbers the labels as the model does."""
+        class_map = map_to_model(self.class_map, predicted, self.annotations.has_own_ids)
+        ours = set(class_map.values())
+        foreign = [category.name for category in predicted if category not in ours]
+        if foreign and 2 * len(ours & set(predicted)) < len(ours):
+            raise PansrError(
+                f"{self.path} does not have the model's classes {some_of(foreign, 12)}"
+            )
+        self.use_classes(class_map, in_model_order([*predicted, *ours]))
 
     def semantic(self, number: int) -> np.ndarray | None:
-        """The semantic track's mask, if the split has them."""
+        """The semantic track's [H, W] mask, if the split has them."""
         mask = self.entries[number].mask
-        path = mask.parent.with_name("semantic_masks") / mask.name
+        path = mask.parent.parent / "semantic_masks" / mask.name
         return read_picture(path, upright=False, mode="L") if path.is_file() else None
 
     def attributes(self) -> dict[str, list[str]]:
@@ -76,44 +88,51 @@ class Split:
     def __len__(self) -> int:
         return len(self.entries)
 
-    def labels(self, number: int) -> Labels:
-        return self._read_labels(self.entries[number])
-
     def __getitem__(self, number: int) -> LabelledFrame:
-        rgb = read_picture(self.entries[number].picture, upright=False)
-        return LabelledFrame(rgb, self.labels(number))
+        return LabelledFrame(self.picture(number), self.labels(number))
+
+    def picture(self, number: int) -> np.ndarray:
+        """[H, W, 3] uint8 RGB, the same way up as its labels."""
+        return read_picture(self.entries[number].picture, upright=self.is_upright(number))
+
+    def labels(self, number: int) -> Labels:
+        entry = self.entries[number]
+        if entry.shapes:
+            return paint_shapes(entry.shapes, self._view(number), self.classes)
+        if self.annotations.is_cityscapes:
+            return merged_stuff(read_cityscapes_labels(entry, self.class_map), self.classes)
+        return merged_stuff(read_panoptic_png(entry.mask, entry.segments), self.classes)
+
+    def is_upright(self, number: int) -> bool:
+        """Whether the picture's EXIF rotation is to be applied."""
+        return not self.entries[number].views or self._view(number).is_upright
+
+    def _view(self, number: int) -> View:
+        entry = self.entries[number]
+        if len(entry.views) == 1:
+            return entry.views[0]
+        if number not in self._views:
+            self._views[number] = best_view(entry, lambda view: self._indices(number, entry, view))
+        return self._views[number]
+
+    def _indices(self, number: int, entry: Entry, view: View) -> np.ndarray:
+        if entry.shapes:
+            return paint_shapes(entry.shapes, view, self.classes).indices
+        return self.labels(number).indices
+
+
+def problem_list(path: Path, problems: list[str]) -> PansrError:
+    lines = list(dict.fromkeys(problems))
+    if len(lines) > _MOST_PROBLEMS_SHOWN:
+        lines[_MOST_PROBLEMS_SHOWN:] = [f"and {len(lines) - _MOST_PROBLEMS_SHOWN} more"]
+    return PansrError(f"{path} cannot be used:\n  " + "\n  ".join(lines))
 
 
 def split_pictures(folder: Path) -> dict[str, Path]:
     """By name, of a LaRS split that may have no labels."""
     images = lars_part(folder, "images")
-    listed = [images / f"{stem}.jpg" for stem in _listed_stems(folder)]
+    listed = [images / f"{stem}.jpg" for stem in listed_stems(folder)]
     return {path.stem: path for path in listed or find_footage([images])}
-
-
-def _read_panoptic_labels(entry: Entry) -> Labels:
-    return read_panoptic_png(entry.mask, entry.segments)
-
-
-def _file_problems(entry: Entry, needs_picture: bool) -> list[str]:
-    """From the files' headers alone, which is quick."""
-    problems = []
-    sizes = []
-    for path in (entry.picture, entry.mask) if needs_picture else (entry.mask,):
-        try:
-            with opened_picture(path) as picture:
-                sizes.append("{}x{}".format(*picture.size))
-        except BadImageError as error:
-            problems.append(str(error) if path.exists() else f"{path} is missing")
-    if len(set(sizes)) > 1:
-        problems.append(f"{entry.picture} is {sizes[0]}, but {entry.mask} is {sizes[1]}")
-    return problems
-
-
-def _listed_stems(folder: Path) -> list[str]:
-    path = lars_part(folder, "image_list.txt")
-    lines = path.read_text("utf-8-sig", "replace").splitlines() if path.is_file() else []
-    return list(dict.fromkeys(filter(None, map(str.strip, lines))))
 
 
 def _attribute_names(labels: dict[str, Any]) -> list[str]:

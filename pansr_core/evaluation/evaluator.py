@@ -30,16 +30,19 @@ class Evaluator:
     def add(
         self, name: str, scores: Scores, attributes: list[str], picture: Callable[[], np.ndarray]
     ) -> None:
+        """Of one frame. `picture` draws it as [H, W, 3] RGB."""
         self.total.include(scores)
         for attribute in attributes:
-            self._by_attribute.setdefault(
-                attribute, Scores(scores.classes, scores.is_panoptic)
-            ).include(scores)
+            if attribute not in self._by_attribute:
+                self._by_attribute[attribute] = Scores(scores.classes, scores.is_panoptic)
+            self._by_attribute[attribute].include(scores)
         badness = _MISS_WEIGHT * len(scores.misses) + len(scores.false_alarms)
-        if badness > (self._worst[0][0] if len(self._worst) == _WORST_FRAMES else 0):
+        if badness:
             frame = WorstFrame(name, picture, scores.misses, scores.false_alarms)
-            keep = heapq.heappushpop if len(self._worst) == _WORST_FRAMES else heapq.heappush
-            keep(self._worst, (badness, -self.total.counts["frames"], frame))
+            # Of equally bad frames, the earlier ones stay.
+            heapq.heappush(self._worst, (badness, -self.total.counts["frames"], frame))
+        if len(self._worst) > _WORST_FRAMES:
+            heapq.heappop(self._worst)
 
     def worst_frames(self) -> list[WorstFrame]:
         return [frame for _, _, frame in sorted(self._worst, reverse=True)]

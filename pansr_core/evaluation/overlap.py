@@ -7,9 +7,11 @@ from pansr_core.structures.labels import Labels
 
 
 def joint_histogram(first: np.ndarray, second: np.ndarray, shape: tuple[int, int]) -> np.ndarray:
+    """The number of pixels with each pair of values, of two label images of one size."""
     first = first.ravel()
     second = second.ravel()
-    starts, lengths = runs((first[1:] != first[:-1]) | (second[1:] != second[:-1]))
+    is_change = (first[1:] != first[:-1]) | (second[1:] != second[:-1])
+    starts, lengths = runs(is_change)
     table = np.zeros(shape, np.int64)
     np.add.at(table, (first[starts], second[starts]), lengths)
     return table
@@ -23,4 +25,7 @@ def overlap_table(truth: Labels, predicted: Labels) -> np.ndarray:
 
 def segment_ious(table: np.ndarray) -> np.ndarray:
     """A prediction's pixels on true void are left out of the union."""
-    return table / np.maximum(table.sum(1, keepdims=True) + table.sum(0) - table - table[0], 1)
+    true_areas = table.sum(1, keepdims=True)
+    predicted_areas = table.sum(0) - table[0]
+    unions = true_areas + predicted_areas - table
+    return table / np.maximum(unions, 1)

@@ -31,29 +31,30 @@ class PredictionFiles:
                 f"{self.folder} lacks {len(missing)} of {len(stems)} predictions: "
                 + ", ".join(missing[:5])
             )
-        # Black says nothing: it is void in one track and an obstacle in the other.
-        colours = next(
-            filter(
-                None,
-                (set(read_colour_runs(p).colours.tolist()) - {0} for p in self._paths.values()),
-            ),
-            set(),
-        )
-        self._palette = next(
-            (palette for palette in (_SERVER_COLOURS, _GREYS) if colours & set(palette)), None
-        )
+        self._palette = self._find_palette()
         self.is_panoptic = self._palette is None
+
+    def _find_palette(self) -> tuple[int, ...] | None:
+        """Of the semantic track; None for panoptic predictions."""
+        for path in self._paths.values():
+            # Black says nothing: it is void in one track and an obstacle in the other.
+            colours = set(read_colour_runs(path).colours.tolist()) - {0}
+            for palette in (_SERVER_COLOURS, _GREYS):
+                if colours & set(palette):
+                    return palette
+            if colours:
+                break
+        return None
 
     def read(
         self, stem: str, size: tuple[int, ...], classes: tuple[Category, ...]
     ) -> Labels | np.ndarray:
+        """Panoptic labels, or a semantic [H, W] uint8 array, resized to `size` (height, width)."""
         path = self._paths[stem]
         if self._palette:
             runs = read_colour_runs(path)
-            table = [
-                self._palette.index(c) if c in self._palette else IGNORED
-                for c in runs.colours.tolist()
-            ]
+            labels = {colour: label for label, colour in enumerate(self._palette)}
+            table = [labels.get(colour, IGNORED) for colour in runs.colours.tolist()]
             return _resized(runs.painted(np.array(table, np.uint8)), size)
         indices, segments = read_panoptic_png(path)
         if unknown := {segment.category_id for segment in segments} - {c.id for c in classes}:
@@ -74,13 +75,12 @@ class PredictionFiles:
 def _resized(labels: np.ndarray, size: tuple[int, ...]) -> np.ndarray:
     if labels.shape == size:
         return labels
-    # The official evaluator's nearest pixel is Pillow's.
-    rows, columns = (
-        np.asarray(
-            Image.fromarray(np.arange(old, dtype=np.int32)[None]).resize(
-                (new, 1), Image.Resampling.NEAREST
-            )
-        )[0]
-        for old, new in zip(labels.shape, size, strict=True)
-    )
+    rows = _nearest_pixels(labels.shape[0], size[0])
+    columns = _nearest_pixels(labels.shape[1], size[1])
     return labels[rows].take(columns, axis=1)
+
+
+def _nearest_pixels(old_length: int, new_length: int) -> np.ndarray:
+    """The official evaluator's nearest pixel is Pillow's."""
+    places = Image.fromarray(np.arange(old_length, dtype=np.int32)[None])
+    return np.asarray(places.resize((new_length, 1), Image.Resampling.NEAREST))[0]

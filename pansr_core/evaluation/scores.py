@@ -48,53 +48,49 @@ class Scores:
     def of(
         cls, truth: Truth, predicted: Labels | np.ndarray, classes: tuple[Category, ...]
     ) -> "Scores":
+        """Of one frame. A semantic prediction is [H, W] uint8: 0 obstacle, 1 water, 2 sky."""
         scores = cls(classes, isinstance(predicted, Labels))
-        labels = truth.labels
         things = {category.id for category in classes if category.is_thing}
         scores.counts["frames"] = 1
         predicted_ids = None
         is_matched: dict[int, bool] = {}
         is_detected: dict[int, bool] = {}
         if isinstance(predicted, Labels):
-            is_matched = scores._add_panoptic(labels, predicted, things)
-            if classes == CITYSCAPES_CLASSES:
-                scores.masks = [FrameMasks(*(thing_masks(s, things) for s in (labels, predicted)))]
+            is_matched = scores._add_panoptic(truth.labels, predicted, things)
             predicted_ids = predicted.category_ids()
             predicted = semantic.to_semantic(predicted_ids, void=semantic.OBSTACLE)
         if has_lars_stuff(classes):
-            true_ids = labels.category_ids()
-            true = (
-                semantic.to_semantic(true_ids, semantic.IGNORED)
-                if truth.semantic is None
-                else truth.semantic
+            score = semantic.score_semantic(
+                truth.labels, truth.semantic, predicted, predicted_ids, things
             )
-            counts, is_detected, scores.misses, scores.false_alarms = semantic.score_semantic(
-                labels, true_ids, true, predicted, predicted_ids, things
-            )
-            scores.counts.update(counts)
-        for number, window in labels.windows_of(things).items():
-            if not labels.segments[number - 1].is_crowd:
-                area = np.count_nonzero(labels.indices[window] == number)
-                size = int(np.searchsorted(np.square(_SIZE_SIDES), area, side="right"))
+            scores.counts.update(score.counts)
+            scores.misses = score.misses
+            scores.false_alarms = score.false_alarms
+            is_detected = score.is_detected
+        for number, window in truth.labels.windows_of(things).items():
+            if not truth.labels.segments[number - 1].is_crowd:
+                area_px = np.count_nonzero(truth.labels.indices[window] == number)
+                size = int(np.searchsorted(np.square(_SIZE_SIDES), area_px, side="right"))
                 scores.counts["objects", size] += 1
-                scores.counts["detected", size] += is_detected.get(number, False)
-                scores.counts["matched", size] += is_matched.get(number, False)
+                if is_detected.get(number):
+                    scores.counts["detected", size] += 1
+                if is_matched.get(number):
+                    scores.counts["matched", size] += 1
         return scores
 
     def _add_panoptic(self, truth: Labels, predicted: Labels, things: set[int]) -> dict[int, bool]:
         """Returns whether each true segment has an IoU over 0.5 with any predicted thing."""
         table = overlap_table(truth, predicted)
         self.quality.add(truth, predicted, table)
-        true_ids, ids = (
-            [None, *(s.category_id for s in side.segments)] for side in (truth, predicted)
-        )
+        if self.classes == CITYSCAPES_CLASSES:
+            self.masks = [FrameMasks(thing_masks(truth, things), thing_masks(predicted, things))]
+        true_ids = [None, *(segment.category_id for segment in truth.segments)]
+        predicted_ids = [None, *(segment.category_id for segment in predicted.segments)]
         for row, column in np.argwhere(table).tolist():
-            self.counts["pixels", true_ids[row], ids[column]] += int(table[row, column])
-        is_thing = [id in things for id in ids]
-        return {
-            number: bool((row > 0.5).any())
-            for number, row in enumerate(segment_ious(table)[:, is_thing])
-        }
+            self.counts["pixels", true_ids[row], predicted_ids[column]] += int(table[row, column])
+        is_thing = [id in things for id in predicted_ids]
+        is_matched = (segment_ious(table)[:, is_thing] > 0.5).any(1)
+        return dict(enumerate(is_matched.tolist()))
 
     def include(self, other: "Scores") -> None:
         self.quality.include(other.quality)
@@ -121,30 +117,28 @@ class Scores:
         table = np.array([[self.counts["pixels", true, id] for id in [*ids, None]] for true in ids])
         shared = table.diagonal()
         unions = table.sum(1) + table.sum(0)[:-1] - shared
-        return semantic.percent(
-            float((shared / np.maximum(unions, 1)).sum()), int((unions > 0).sum())
-        )
+        ious = shared / np.maximum(unions, 1)
+        return semantic.percent(float(ious.sum()), int(np.count_nonzero(unions)))
 
     def breakdowns(self) -> dict[str, Any]:
+        """By object size and, for panoptic predictions, by class and as a confusion of pixels."""
         counts = self.counts
         names = {category.id: category.name for category in self.classes}
-        kinds = ["detected"] * has_lars_stuff(self.classes) + ["matched"] * self.is_panoptic
-        sizes = {
-            name: {"objects": counts["objects", size]}
-            | {
-                kind: semantic.percent(counts[kind, size], counts["objects", size])
-                for kind in kinds
-            }
-            for size, name in enumerate(_SIZE_NAMES)
-        }
+        sizes = {}
+        for size, name in enumerate(_SIZE_NAMES):
+            objects = counts["objects", size]
+            row: dict[str, float | None] = {"objects": objects}
+            if has_lars_stuff(self.classes):
+                row["detected"] = semantic.percent(counts["detected", size], objects)
+            if self.is_panoptic:
+                row["matched"] = semantic.percent(counts["matched", size], objects)
+            sizes[name] = row
         if not self.is_panoptic:
             return {"sizes": sizes}
         columns = [*names.items(), (None, "void")]
         confusion = {
-            name: {column: counts["pixels", id, guess] for guess, column in columns}
+            name: {column: counts["pixels", id, predicted_id] for predicted_id, column in columns}
             for id, name in names.items()
         }
-        classes = {
-            names[id]: tally.figures() for id, tally in sorted(self.quality.by_class.items())
-        }
+        classes = {names[id]: stat.figures() for id, stat in sorted(self.quality.by_class.items())}
         return {"sizes": sizes, "classes": classes, "confusion": confusion}

@@ -50,30 +50,32 @@ def _around(mask: np.ndarray, reach: int) -> Window:
 
 
 def _widened(window: Window, reach: int) -> Window:
-    rows, columns = (slice(max(side.start - reach, 0), side.stop + reach) for side in window)
-    return rows, columns
+    rows, columns = window
+    return (
+        slice(max(rows.start - reach, 0), rows.stop + reach),
+        slice(max(columns.start - reach, 0), columns.stop + reach),
+    )
 
 
 def score_semantic(
     truth: Labels,
-    true_ids: np.ndarray,
-    true: np.ndarray,
+    true: np.ndarray | None,
     predicted: np.ndarray,
     predicted_ids: np.ndarray | None,
     things: set[int],
 ) -> SemanticScore:
-    """`true` and `predicted` are semantic. The `ids` are classes, which only panoptic ones have."""
-    counts: Counter[str] = Counter()
-    confusion = joint_histogram(true, predicted, (256, 256))[: len(NAMES)]
-    for label, name in enumerate(NAMES):
-        counts[f"shared_{name}"] = int(confusion[label, label])
-        counts[f"union_{name}"] = int(
-            confusion[label].sum() + confusion[:, label].sum() - confusion[label, label]
-        )
+    """`true` and `predicted` are semantic [H, W] uint8; `true` follows from `truth` by default.
 
+    `predicted_ids` are classes, which only a panoptic prediction has.
+    """
+    true_ids = truth.category_ids()
+    if true is None:
+        true = to_semantic(true_ids, IGNORED)
+    counts = _overlap_counts(true, predicted)
     is_shore = true_ids == STATIC_OBSTACLE.id
     is_water = true == IS_WATER
     is_obstacle = predicted == OBSTACLE
+
     near_things = np.zeros_like(is_shore)
     is_detected = {}
     misses = []
@@ -84,49 +86,58 @@ def score_semantic(
         near_things[area] |= grown
         covered = np.count_nonzero(grown & is_obstacle[area] & ~is_shore[area])
         is_detected[number] = bool(covered > _LEAST_COVERAGE * np.count_nonzero(mask))
-        misses += [] if is_detected[number] else [window]
-    counts.update(TP=len(is_detected) - len(misses), FN=len(misses))
+        if not is_detected[number]:
+            misses.append(window)
+    counts["TP"] = len(is_detected) - len(misses)
+    counts["FN"] = len(misses)
 
     area = _around(is_shore, _EDGE_REACH)
     shore = np.ascontiguousarray(is_shore[area])
     water = np.ascontiguousarray(is_water[area])
-    band = (
-        _grown(shore, _EDGE_REACH)
-        & _grown(water, _EDGE_REACH)
-        & (shore | water)
-        & ~near_things[area]
-    )
-    right = [
-        int(np.count_nonzero(band & (predicted[area] == label) & side))
-        for label, side in ((OBSTACLE, shore), (IS_WATER, water))
-    ]
-    size = int(np.count_nonzero(band))
-    counts.update(
-        edge=size, edge_right=sum(right), edge_shared=min(right), edge_union=size - max(right)
-    )
+    is_near_both = _grown(shore, _EDGE_REACH) & _grown(water, _EDGE_REACH)
+    band = is_near_both & (shore | water) & ~near_things[area]
+    right_shore = _count(band & shore & is_obstacle[area])
+    right_water = _count(band & water & (predicted[area] == IS_WATER))
+    counts["edge"] = _count(band)
+    counts["edge_right"] = right_shore + right_water
+    counts["edge_shared"] = min(right_shore, right_water)
+    counts["edge_union"] = counts["edge"] - max(right_shore, right_water)
     if predicted_ids is not None:
-        counts["edge_right_class"] = int(
-            np.count_nonzero(band & (predicted_ids[area] == true_ids[area]))
-        )
+        counts["edge_right_class"] = _count(band & (predicted_ids[area] == true_ids[area]))
 
     open_water = cv2.erode(is_water.view(np.uint8), _square(_SHORE_REACH)).view(bool)
-    false = open_water & is_obstacle
-    rows, columns = _around(false, 1)
-    _, _, blobs, _ = cv2.connectedComponentsWithStats(
-        false[rows, columns].view(np.uint8), connectivity=8
-    )
-    alarms = [
-        (slice(y, y + height), slice(x, x + width))
-        for x, y, width, height in (
-            blobs[1:, :4] + np.array([columns.start, rows.start, 0, 0])
-        ).tolist()
-    ]
-    counts.update(
-        FP=len(alarms),
-        false_pixels=int(blobs[1:, 4].sum()),
-        open_water=int(np.count_nonzero(open_water)),
-    )
-    return SemanticScore(counts, is_detected, misses, alarms)
+    is_false = open_water & is_obstacle
+    false_alarms = _blobs(is_false)
+    counts["FP"] = len(false_alarms)
+    counts["false_pixels"] = _count(is_false)
+    counts["open_water"] = _count(open_water)
+    return SemanticScore(counts, is_detected, misses, false_alarms)
+
+
+def _count(mask: np.ndarray) -> int:
+    return int(np.count_nonzero(mask))
+
+
+def _overlap_counts(true: np.ndarray, predicted: np.ndarray) -> Counter[str]:
+    counts: Counter[str] = Counter()
+    confusion = joint_histogram(true, predicted, (256, 256))[: len(NAMES)]
+    for label, name in enumerate(NAMES):
+        shared = int(confusion[label, label])
+        counts[f"shared_{name}"] = shared
+        counts[f"union_{name}"] = int(confusion[label].sum() + confusion[:, label].sum()) - shared
+    return counts
+
+
+def _blobs(mask: np.ndarray) -> list[Window]:
+    """The bounding box of each connected piece."""
+    rows, columns = _around(mask, 1)
+    stats = cv2.connectedComponentsWithStats(mask[rows, columns].view(np.uint8), connectivity=8)[2]
+    windows = []
+    for left, top, width, height in stats[1:, :4].tolist():
+        top += rows.start
+        left += columns.start
+        windows.append((slice(top, top + height), slice(left, left + width)))
+    return windows
 
 
 def percent(part: float, whole: float) -> float | None:

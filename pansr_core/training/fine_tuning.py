@@ -3,9 +3,10 @@
 import torch
 
 from pansr_core.checkpoints.card import Checkpoint
+from pansr_core.data.class_names import find_class, find_nearest_class
 from pansr_core.errors import PansrError
 from pansr_core.model.contract import Network
-from pansr_core.structures.classes import Category, likeness
+from pansr_core.structures.classes import Category
 
 
 @torch.no_grad()
@@ -22,15 +23,34 @@ def carry_over(start: Checkpoint, network: Network, classes: tuple[Category, ...
         )
     for name in set(names) - set(new):
         ours[name].copy_(theirs[name])
-    rows = {likeness(c.name, c.is_thing): row for row, c in enumerate(start.card.classes, 1)}
-    if start.network.class_head.in_features != network.class_head.in_features:
-        rows = {}
-    sources = [rows.get(likeness(category.name, category.is_thing)) for category in classes]
-    for row, source in enumerate([0 if rows else None, *sources]):
-        for name in ("class_head.weight", "class_head.bias") if source is not None else ():
-            ours[name][row] = theirs[name][source]
-    fresh = [c.name for c, source in zip(classes, sources, strict=True) if source is None]
-    return (
-        f"starting from {start.card.name}; new classes: {', '.join(fresh) or 'none'}; "
+
+    new_classes = _carry_over_classes(start, network, classes)
+    successors = {find_class(category.name, start.card.classes) for category in classes}
+    dropped = [category.name for category in start.card.classes if category not in successors]
+    note = (
+        f"starting from {start.card.name}; new classes: {', '.join(new_classes) or 'none'}; "
         f"{len(new)} of its other {len(names)} tensors are new"
     )
+    return f"{note}; dropped classes: {', '.join(dropped)}" if dropped else note
+
+
+def _carry_over_classes(
+    start: Checkpoint, network: Network, classes: tuple[Category, ...]
+) -> list[str]:
+    """Returns the names of the new ones. Of those, `red buoy` starts as `buoy`."""
+    old_head = start.network.class_head
+    new_head = network.class_head
+    if old_head.in_features != new_head.in_features:
+        return [category.name for category in classes]
+    source_rows = {0: 0}  # logit 0 is no class
+    new_classes = []
+    for row, category in enumerate(classes, 1):
+        source = find_nearest_class(category, start.card.classes)
+        if source:
+            source_rows[row] = start.card.classes.index(source) + 1
+        if not source or not find_class(category.name, [source]):
+            new_classes.append(category.name)
+    for row, source_row in source_rows.items():
+        new_head.weight[row] = old_head.weight[source_row]
+        new_head.bias[row] = old_head.bias[source_row]
+    return new_classes

@@ -16,6 +16,7 @@ from pydantic import (
 from pansr_core.model.architectures import DEFAULT_NETWORK, NetworkConfig
 from pansr_core.structures.model_options import SHORT_SIDE_RANGE
 from pansr_core.support.settings import Settings
+from pansr_core.training.class_config import Classes
 from pansr_core.training.data_config import Data, Share
 from pansr_core.training.objectives import OBJECTIVES
 
@@ -46,6 +47,7 @@ class Recipe(Settings):
     checkpoint_activations: bool = False
     mixed_precision: bool = True  # bfloat16, on a GPU
     seed: NonNegativeInt = 0
+    classes: Classes = Classes()
     data: Data = Data()
     losses: SerializeAsAny[Settings] = Field({}, validate_default=True)  # type: ignore[assignment]
     optimiser: Optimiser = Optimiser()

@@ -9,14 +9,15 @@ import torch
 from pansr_core.checkpoints.card import Checkpoint, ModelCard
 from pansr_core.checkpoints.locate import locate
 from pansr_core.checkpoints.store import load_checkpoint
-from pansr_core.data.layouts import find_split
-from pansr_core.data.split import Split
 from pansr_core.errors import PansrError
 from pansr_core.evaluation.scores import check_libraries
 from pansr_core.inference.predictor import Predictor
 from pansr_core.model.architectures import build_network
 from pansr_core.support.interruption import deferred_signals
-from pansr_core.support.progress import progress_bar
+from pansr_core.support.progress import console, progress_bar
+from pansr_core.training.class_plan import plan_classes, resume_classes
+from pansr_core.training.data_checks import check_data
+from pansr_core.training.data_sets import open_splits
 from pansr_core.training.distributed import DistributedContext
 from pansr_core.training.fine_tuning import carry_over
 from pansr_core.training.loader import pictures_each, step_loader
@@ -42,48 +43,55 @@ class Trainer:
         self._context = context
         self._data_name = roots[0].resolve().name
         pictures_each(recipe, context)
-        *splits, self._validation = _checked_splits(roots)
-        self._samples = Samples(splits, recipe)
-        self._folder = RunFolder(out, recipe, sum(map(len, splits)), context.is_leader)
-        shared = recipe.model_dump(include=set(ModelCard.model_fields))
-        self._card = card = ModelCard(classes=self._validation.classes, **shared)
+        splits = open_splits(roots)
+        *training_splits, self._validation = splits
+        start = None
+        if not (out / "state.pt").exists():
+            start = load_checkpoint(locate(recipe.start_from)) if recipe.start_from else None
+            classes = plan_classes(splits, recipe.classes, start.card.classes if start else ())
+            findings = check_data(splits, context)
+            if context.is_leader:
+                console.print(findings)
+        self._folder = RunFolder(out, recipe, sum(map(len, training_splits)), context.is_leader)
         state = self._folder.load_state()
-        note = ""
+        if state:
+            classes = resume_classes(splits, recipe.classes, state.get("classes"))
+        check_libraries(classes)
+        self._samples = Samples(training_splits, recipe)
+        for_card = recipe.model_dump(include=set(ModelCard.model_fields) - {"classes"})
+        self._card = ModelCard(classes=classes, **for_card)
+
         torch.manual_seed(recipe.seed)
         torch.set_float32_matmul_precision("high" if context.device.type == "cuda" else "highest")
-        from_imagenet = recipe.pretrained_backbone and not (state or recipe.start_from)
-        network = build_network(recipe.network, len(card.classes), from_imagenet)
-        if recipe.start_from and not state:
-            note = carry_over(load_checkpoint(locate(recipe.start_from)), network, card.classes)
+        from_imagenet = recipe.pretrained_backbone and not (state or start)
+        network = build_network(recipe.network, len(classes), from_imagenet)
+        note = f"starting {recipe.name} on {context.size} x {context.device.type}"
+        if start:
+            note = carry_over(start, network, classes)
         self._train_state = TrainState(network, recipe, context)
         if state:
             self._train_state.restore(state)
             note = f"resuming from step {self._train_state.step}"
-        self._logger = MetricsLogger(
-            out if context.is_leader else None, self._train_state.step, recipe.steps
-        )
-        self._logger.say(
-            note or f"starting {recipe.name} on {context.size} x {context.device.type}"
-        )
+        log_folder = out if context.is_leader else None
+        self._logger = MetricsLogger(log_folder, self._train_state.step, recipe.steps)
+        self._logger.say(note)
 
     def run(self) -> None:
         train_state = self._train_state
         with closing(self._logger), deferred_signals() as signals:
             try:
-                self._learn(
-                    step_loader(self._samples, self._recipe, train_state.step, self._context),
-                    signals,
-                )
+                steps = step_loader(self._samples, self._recipe, train_state.step, self._context)
+                self._learn(steps, signals)
             except torch.OutOfMemoryError:
                 raise PansrError(
                     "the GPU is out of memory: lower micro_batch_size, or set "
                     "checkpoint_activations=true; the same --out then resumes"
                 ) from None
             except (KeyboardInterrupt, PansrError):
-                self._folder.save_state(train_state.state())
+                self._save_state()
                 self._logger.say(f"saved step {train_state.step}; the same command resumes")
                 raise
-            self._folder.save_state(train_state.state())
+            self._save_state()
             self._validate_and_save()
 
     def _learn(self, steps: Iterable[list[Batch] | PansrError], signals: list[int]) -> None:
@@ -99,7 +107,8 @@ class Trainer:
                 if any_signalled:
                     raise KeyboardInterrupt
                 if any_bad:
-                    raise next(e for e in self._context.gather(batches if is_bad else None) if e)
+                    errors = self._context.gather(batches if is_bad else None)
+                    raise next(filter(None, errors))
                 assert isinstance(batches, list)
                 losses = train_state.learn(batches)
                 self._logger.add_step(train_state.step, losses, train_state.skipped_steps)
@@ -110,14 +119,16 @@ class Trainer:
                         f"{skipped_in_a_row} steps in a row were not finite, at step "
                         f"{train_state.step}: lower optimiser.learning_rate"
                     )
-                is_due = (
-                    train_state.step % recipe.validate_every == 0
-                    and train_state.step < recipe.steps
-                )
+                is_last = train_state.step == recipe.steps
+                is_due = train_state.step % recipe.validate_every == 0 and not is_last
                 if is_due or train_state.step % recipe.save_every == 0:
-                    self._folder.save_state(train_state.state())
+                    self._save_state()
                 if is_due:
                     self._validate_and_save()
+
+    def _save_state(self) -> None:
+        classes = [category.model_dump() for category in self._card.classes]
+        self._folder.save_state(self._train_state.state() | {"classes": classes})
 
     def _validate_and_save(self) -> None:
         step = self._train_state.step
@@ -130,22 +141,3 @@ class Trainer:
         card = self._card.model_copy(update={"accuracy": accuracy, "accuracy_source": source})
         self._folder.save_model(Checkpoint(card, network))
         self._logger.say(card.summary())
-
-
-def _checked_splits(roots: list[Path]) -> list[Split]:
-    """The training splits and then the validation split, or one error with all their problems."""
-    paths = [*(find_split(root, "train") for root in roots), find_split(roots[0], "val")]
-    splits = []
-    problems = []
-    for path in paths:
-        try:
-            splits.append(Split(path))
-        except PansrError as error:
-            problems.append(str(error))
-    if problems:
-        raise PansrError("\n".join(problems))
-    for split in splits:
-        if odd := sorted({c.name for c in set(split.classes) ^ set(splits[0].classes)}):
-            raise PansrError(f"{paths[0]} and {split.path} differ in the classes {', '.join(odd)}")
-    check_libraries(splits[0].classes)
-    return splits

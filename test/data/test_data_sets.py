@@ -74,7 +74,8 @@ def test_cocos_layout_with_its_own_classes_trains_and_is_scored(merged, pansr, t
         masks.with_suffix(".json").write_text(json.dumps(content))
     assert pansr(*train_arguments("finetune_lite", tmp_path, tmp_path / "run", "steps=1"))[0] == 0
     card = read_card(tmp_path / "run" / "model.safetensors")
-    assert [c.id for c in card.classes] == [1, 2, 3, 4, 5, 6, 100, 200, 7, 8, 9]
+    # 12 is lite's row boat, which this data set lacks.
+    assert [c.id for c in card.classes] == [1, 2, 3, 4, 5, 6, 12, 100, 200, 7, 8, 9]
     options = ("--model", tmp_path / "run", "--out", tmp_path / "scores")
     assert pansr("evaluate", masks.with_suffix(".json"), *options)[0] == 0
     summary = json.loads((tmp_path / "scores" / "summary.json").read_text())
