@@ -2,13 +2,15 @@
 
 import json
 from pathlib import Path
+from typing import Any
 
 from pansr_core.data.footage import NamedFrame
 from pansr_core.data.panoptic_png import write_panoptic_png
 from pansr_core.drawing.overlay import draw_overlay
 from pansr_core.errors import PansrError
+from pansr_core.navigation.colour.classifier import buoy_colours
 from pansr_core.structures.labels import Segment, instance_number, labels_of, lars_segment
-from pansr_core.structures.segmentation import Segmentation
+from pansr_core.structures.segmentation import Obstacle, Segmentation
 from pansr_core.support.pictures import write_picture
 
 LABEL_FOLDERS = ("panoptic", "detections")
@@ -21,20 +23,10 @@ def write_prediction(out: Path, still: NamedFrame, segmentation: Segmentation) -
 
 
 def write_labels(out: Path, still: NamedFrame, segmentation: Segmentation) -> None:
-    panoptic, detections = (out / folder for folder in LABEL_FOLDERS)
-    write_panoptic_png(panoptic / f"{still.name}.png", labels_of(segmentation))
-    obstacles = [
-        {
-            "instance": instance_number(obstacle),
-            "class_id": obstacle.category.id,
-            "class_name": obstacle.category.name,
-            "confidence": round(obstacle.confidence, 4),
-            "box_xyxy": [round(edge, 2) for edge in obstacle.box_xyxy],
-            "area_px": obstacle.area_px,
-            "waterline_xy": obstacle.waterline_xy,
-        }
-        for obstacle in segmentation.obstacles
-    ]
+    detections = out / "detections"
+    write_panoptic_png(out / "panoptic" / f"{still.name}.png", labels_of(segmentation))
+    colours = buoy_colours(still.rgb, segmentation.panoptic, segmentation.obstacles)
+    obstacles = list(map(_detection, segmentation.obstacles, colours.names, colours.confidences))
     height, width = segmentation.panoptic.shape
     content = {
         "source": str(still.source),
@@ -44,6 +36,20 @@ def write_labels(out: Path, still: NamedFrame, segmentation: Segmentation) -> No
     }
     detections.mkdir(exist_ok=True)
     (detections / f"{still.name}.json").write_text(json.dumps(content) + "\n")
+
+
+def _detection(obstacle: Obstacle, colour: str, colour_confidence: float) -> dict[str, Any]:
+    return {
+        "instance": instance_number(obstacle),
+        "class_id": obstacle.category.id,
+        "class_name": obstacle.category.name,
+        "confidence": round(obstacle.confidence, 4),
+        "box_xyxy": [round(edge, 2) for edge in obstacle.box_xyxy],
+        "area_px": obstacle.area_px,
+        "waterline_xy": obstacle.waterline_xy,
+        "colour": colour or None,
+        "colour_confidence": round(float(colour_confidence), 4) if colour else None,
+    }
 
 
 def with_confidences(segments: tuple[Segment, ...], panoptic: Path) -> tuple[Segment, ...]:

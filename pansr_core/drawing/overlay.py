@@ -5,6 +5,8 @@ import numpy as np
 
 from pansr_core.drawing.plan_view import draw_plan_view
 from pansr_core.drawing.style import colour_of, write_text
+from pansr_core.navigation.colour.classifier import buoy_colours
+from pansr_core.navigation.colour.palette import PAINTS_RGB, coloured_name
 from pansr_core.navigation.navigator import Navigation
 from pansr_core.structures.classes import VOID_CLASS, Category
 from pansr_core.structures.segmentation import Segmentation
@@ -23,30 +25,34 @@ def draw_overlay(
 ) -> np.ndarray:
     picture = tint(rgb, segmentation.semantic, segmentation.classes)
     size = max(0.38, len(rgb) / 1400)
-    for n, obstacle in enumerate(navigation.obstacles if navigation else segmentation.obstacles):
-        left, top, right, bottom = (round(edge) for edge in obstacle.box_xyxy)
-        cv2.rectangle(
-            picture,
-            (left, top),
-            (right, bottom),
-            colour_of(obstacle.category),
-            max(1, round(size * 2)),
-        )
-        write_text(
-            picture, f"{obstacle.category.name} {obstacle.confidence:.2f}", left, top - 4, size
-        )
+    if navigation:
+        obstacles = navigation.obstacles
+        colours = navigation.colours
+    else:
+        obstacles = segmentation.obstacles
+        colours = buoy_colours(rgb, segmentation.panoptic, obstacles).names
+    for n, obstacle in enumerate(obstacles):
+        left, top, right, bottom = map(round, obstacle.box_xyxy)
+        paint = PAINTS_RGB.get(colours[n], colour_of(obstacle.category))
+        cv2.rectangle(picture, (left, top), (right, bottom), paint, max(1, round(size * 2)))
+        name = coloured_name(obstacle, colours[n])
+        write_text(picture, f"{name} {obstacle.confidence:.2f}", left, top - 4, size)
         if navigation:
-            range_m = navigation.positions.ranges_m[n]
-            bound = "<" * int(navigation.is_upper_bound[n])
-            distance = f" {bound}{range_m:.0f} m" if np.isfinite(range_m) else ""
-            write_text(
-                picture,
-                f"#{navigation.tracks.ids[n]}{distance}",
-                left,
-                bottom + round(32 * size),
-                size,
-            )
+            write_text(picture, _track_text(navigation, n), left, bottom + round(32 * size), size)
     side = min(picture.shape[:2]) // 3
     if navigation and navigation.scan and side >= 32:
         picture[-side:, -side:] = draw_plan_view(navigation, navigation.scan, side, size)
     return picture
+
+
+def _track_text(navigation: Navigation, number: int) -> str:
+    """Such as `#3 <25 m`, or `#3 24.6 m lidar`."""
+    text = f"#{navigation.tracks.ids[number]}"
+    range_m = navigation.positions.ranges_m[number]
+    source = navigation.range_sources[number]
+    bound = "<" if navigation.is_upper_bound[number] else ""
+    if not source:
+        return text
+    if source == "camera":
+        return f"{text} {bound}{range_m:.0f} m"
+    return f"{text} {bound}{range_m:.1f} m {source}"

@@ -66,7 +66,8 @@ def obstacles_message(make: Make, header: Any, navigation: Navigation, level_fra
 def detections_message(make: Make, header: Any, navigation: Navigation) -> Any:
     """A pose is in the header's frame, the camera's; its position is NaN without a range."""
     view = navigation.geometry.view if navigation.geometry else None
-    to_level, height_m = (view.camera_to_level, view.height_m) if view else (np.eye(3), 0)
+    to_level = view.camera_to_level if view else np.eye(3)
+    height_m = view.height_m if view else 0
     places = navigation.positions.xy_m @ to_level[:2] - height_m * to_level[2]
     covariances = np.zeros((len(places), 6, 6))
     covariances[:, :3, :3] = to_level[:2].T @ navigation.positions.covariances @ to_level[:2]

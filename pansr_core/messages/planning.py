@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from pansr_core.messages.basics import Make, in_frame, point, transform_message
+from pansr_core.navigation.colour.palette import PAINTS_RGB, coloured_name
 from pansr_core.navigation.geometry.poses import Pose
 from pansr_core.navigation.navigator import Navigation
 from pansr_core.navigation.scans.free_water import Scan
@@ -18,6 +19,7 @@ _CYLINDER = 3
 _TEXT = 9
 _DELETE_ALL = 3
 _ARROW_SECONDS = 3
+_NO_BUOY_RGB = (230, 60, 230)  # magenta, which no buoy has
 
 
 def scan_message(make: Make, header: Any, scan: Scan) -> Any:
@@ -63,51 +65,43 @@ def cloud_message(make: Make, header: Any, points: np.ndarray) -> Any:
 def markers_message(make: Make, header: Any, navigation: Navigation) -> Any:
     """For each obstacle with a range: a post, its name, and where it will be in three seconds."""
     markers = [make("visualization_msgs/Marker", header=header, action=_DELETE_ALL)]
-    lifetime = make("builtin_interfaces/Duration", sec=1)  # they go when the node falls silent
-    red = make("std_msgs/ColorRGBA", r=1.0, g=0.2, b=0.2, a=0.9)
-
-    def add(
-        kind: int,
-        name: str,
-        track: int,
-        place: tuple[float, ...],
-        scale: tuple[float, ...],
-        **fields: Any,
-    ) -> None:
-        pose = make(
-            "geometry_msgs/Pose",
-            position=point(make, place),
-            orientation=make("geometry_msgs/Quaternion", w=1.0),
-        )
-        fields |= {
-            "ns": name,
-            "id": track % 2**31,
-            "type": kind,
-            "pose": pose,
-            "scale": point(make, scale, "Vector3"),
-        }
-        markers.append(
-            make("visualization_msgs/Marker", header=header, color=red, lifetime=lifetime, **fields)
-        )
-
-    positions = navigation.positions
-    tracks = navigation.tracks
-    ego = navigation.ego
-    velocities = tracks.velocities_mps @ ego.rotation if ego.frame else tracks.velocities_mps
-    for n in np.flatnonzero(np.isfinite(positions.ranges_m)):
-        (x, y) = positions.xy_m[n]
-        width = max(positions.widths_m[n], 0.3)
-        track = int(tracks.ids[n])
-        add(_CYLINDER, "obstacle", track, (x, y, 0.5), (width, width, 1))
-        add(
-            _TEXT,
-            "name",
-            track,
-            (x, y, 2),
-            (0, 0, 1),
-            text=f"{navigation.obstacles[n].category.name} {track}",
-        )
-        if np.isfinite(velocities[n]).all():
-            ends = [point(make, (0, 0)), point(make, velocities[n] * _ARROW_SECONDS)]
-            add(_ARROW, "velocity", track, (x, y, 1), (0.2, 0.5, 0), points=ends)
+    for number in np.flatnonzero(np.isfinite(navigation.positions.ranges_m)):
+        markers += _obstacle_markers(make, header, navigation, int(number))
     return make("visualization_msgs/MarkerArray", markers=markers)
+
+
+def _obstacle_markers(make: Make, header: Any, navigation: Navigation, number: int) -> list[Any]:
+    (x_m, y_m) = navigation.positions.xy_m[number]
+    track = int(navigation.tracks.ids[number])
+    colour = navigation.colours[number]
+    (red, green, blue) = np.divide(PAINTS_RGB.get(colour, _NO_BUOY_RGB), 255).tolist()
+
+    def marker(kind: int, name: str, z_m: float, scale: tuple[float, ...], **fields: Any) -> Any:
+        upright = make("geometry_msgs/Quaternion", w=1.0)
+        position = point(make, (x_m, y_m, z_m))
+        return make(
+            "visualization_msgs/Marker",
+            header=header,
+            ns=name,
+            id=track % 2**31,
+            type=kind,
+            pose=make("geometry_msgs/Pose", position=position, orientation=upright),
+            scale=point(make, scale, "Vector3"),
+            color=make("std_msgs/ColorRGBA", r=red, g=green, b=blue, a=0.9),
+            lifetime=make("builtin_interfaces/Duration", sec=1),  # gone when the node falls silent
+            **fields,
+        )
+
+    width_m = max(navigation.positions.widths_m[number], 0.3)
+    text = f"{coloured_name(navigation.obstacles[number], colour)} {track}"
+    markers = [
+        marker(_CYLINDER, "obstacle", 0.5, (width_m, width_m, 1)),
+        marker(_TEXT, "name", 2, (0, 0, 1), text=text),
+    ]
+    velocity_mps = navigation.tracks.velocities_mps[number]
+    if navigation.ego.frame:
+        velocity_mps = velocity_mps @ navigation.ego.rotation  # into the level frame
+    if np.isfinite(velocity_mps).all():
+        ends = [point(make, (0, 0)), point(make, velocity_mps * _ARROW_SECONDS)]
+        markers.append(marker(_ARROW, "velocity", 1, (0.2, 0.5, 0), points=ends))
+    return markers

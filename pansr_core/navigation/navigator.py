@@ -5,18 +5,19 @@ from typing import NamedTuple
 
 import numpy as np
 
+from pansr_core.navigation.colour.classifier import colour_scores
+from pansr_core.navigation.colour.track_colours import TrackColours
 from pansr_core.navigation.faults import NoScanError
 from pansr_core.navigation.geometry.camera_pose import CameraPose
 from pansr_core.navigation.geometry.ego_state import EgoState
 from pansr_core.navigation.geometry.field_of_view import FieldOfView
 from pansr_core.navigation.geometry.sensors import Sensors
 from pansr_core.navigation.georeference import Georeferencer
-from pansr_core.navigation.ranging.measurements import (
-    Positions,
-    locate,
-    measure_obstacles,
-)
+from pansr_core.navigation.ranging.fusion import fuse_ranges, fuse_scan
+from pansr_core.navigation.ranging.levelling import Exposure
+from pansr_core.navigation.ranging.measurements import Positions, measure_obstacles
 from pansr_core.navigation.ranging.range_sensors import RangeSensors
+from pansr_core.navigation.ranging.ranger import Ranger
 from pansr_core.navigation.scanner import Scanner
 from pansr_core.navigation.scans.free_water import Scan
 from pansr_core.navigation.tracking.tracker import Tracker, Tracks
@@ -47,10 +48,13 @@ class Navigation:
     fault: NoScanError | None  # why there is no scan
     is_doubt: np.ndarray | None = None  # [beams]: it ends at unknown water, not at an obstacle
     doubts: tuple[str, ...] = ()  # what shortens the scan, for the diagnostics
+    # [beams]: a return ends it outside the camera's view, so the water before that is not free.
+    is_unseen: np.ndarray | None = None
+    is_unknown: np.ndarray | None = None  # [h, w] cells over the picture: it only passes for water
 
 
 class Navigator:
-    """The cameras of one boat share a `tracker`, told apart by `camera`, and `range_sensors`."""
+    """The cameras of one boat share `range_sensors`, and a `tracker` that knows each `camera`."""
 
     def __init__(
         self,
@@ -63,9 +67,10 @@ class Navigator:
         self._sensors = sensors
         self._georeferencer = Georeferencer(sensors, is_rectified)
         self._scanner = Scanner()
+        self._ranger = Ranger(sensors, range_sensors or RangeSensors())
         self._tracker = tracker or Tracker(sensors.settings.track_memory_s)
+        self._colours = TrackColours()
         self._camera = camera
-        self._range_sensors = range_sensors or RangeSensors()
 
     def update(
         self, rgb: np.ndarray, segmentation: Segmentation, stamp_s: float, frame_id: str
@@ -80,29 +85,42 @@ class Navigator:
         panoptic = segmentation.panoptic
         obstacles = tuple(o for o in segmentation.obstacles if not field.is_own_boat(o, panoptic))
         measurements = measure_obstacles(obstacles, reference.outline, field, view, reference.water)
-        positions = locate(measurements, view)
-        classes = np.array([obstacle.category.id for obstacle in obstacles])
-        self._tracker.memory_s = settings.track_memory_s
-        tracks = self._tracker.update(
-            time_s, classes, measurements, positions, view, reference.ego, self._camera
-        )
-
         checked = self._scanner.update(
             rgb, segmentation, reference, measurements, stamp_s, settings
         )
+
+        exposure = Exposure(time_s, frame_id, view)
+        ranging = self._ranger.update(
+            exposure, reference, panoptic, obstacles, measurements, checked.scan
+        )
+        ranges = fuse_ranges(measurements, view, ranging.measured)
+        beams = fuse_scan(checked, measurements, ranging.measured)
+
+        measurements = measurements._replace(is_upper_bound=ranges.is_upper_bound)
+        classes = np.array([obstacle.category.id for obstacle in obstacles])
+        self._tracker.memory_s = settings.track_memory_s
+        tracks = self._tracker.update(
+            time_s, classes, measurements, ranges.positions, view, reference.ego, self._camera
+        )
+
+        (down_x, down_y, _) = -view.camera_to_level[2]
+        scores = colour_scores(rgb, panoptic, obstacles, (down_x, down_y))
+        colours = self._colours.update(time_s, obstacles, tracks.ids, scores)
         return Navigation(
             obstacles=obstacles,
             bearings_rad=np.where(reference.is_known, measurements.bearings, np.nan),
-            positions=positions,
-            is_upper_bound=measurements.is_upper_bound,
-            range_sources=tuple("camera" if r else "" for r in np.isfinite(positions.ranges_m)),
-            colours=("",) * len(obstacles),
-            colour_confidences=np.zeros(len(obstacles)),
+            positions=ranges.positions,
+            is_upper_bound=ranges.is_upper_bound,
+            range_sources=ranges.sources,
+            colours=colours.names,
+            colour_confidences=colours.confidences,
             tracks=tracks,
             ego=reference.ego,
             geometry=Geometry(field, view, reference.water) if reference.is_known else None,
-            scan=checked.scan,
+            scan=beams.scan,
             fault=checked.fault,
-            is_doubt=checked.is_doubt,
-            doubts=reference.doubts + checked.doubts,
+            is_doubt=beams.is_doubt,
+            doubts=reference.doubts + checked.doubts + ranging.doubts,
+            is_unseen=beams.is_unseen,
+            is_unknown=checked.is_unknown,
         )

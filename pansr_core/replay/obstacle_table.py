@@ -10,6 +10,7 @@ _COLUMNS = (
     "stamp_s", "track_id", "class_name", "confidence", "left_px", "top_px", "right_px", "bottom_px",
     "area_px", "bearing_deg", "range_m", "range_is_upper_bound", "width_m", "track_frame",
     "x_m", "y_m", "vx_mps", "vy_mps", "closest_distance_m", "closest_time_s", "camera",
+    "range_source", "colour", "colour_confidence",
 )  # fmt: skip
 
 
@@ -38,6 +39,7 @@ def _obstacle_row(navigation: Navigation, number: int) -> dict[str, Any]:
     obstacle = navigation.obstacles[number]
     positions = navigation.positions
     tracks = navigation.tracks
+    colour = navigation.colours[number]
     left, top, right, bottom = obstacle.box_xyxy
     return {
         "track_id": tracks.ids[number],
@@ -59,4 +61,7 @@ def _obstacle_row(navigation: Navigation, number: int) -> dict[str, Any]:
         "vy_mps": tracks.velocities_mps[number, 1],
         "closest_distance_m": tracks.closest_distances_m[number],
         "closest_time_s": tracks.closest_times_s[number],
+        "range_source": navigation.range_sources[number],
+        "colour": colour,
+        "colour_confidence": navigation.colour_confidences[number] if colour else "",
     }
