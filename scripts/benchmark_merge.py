@@ -10,7 +10,7 @@ from functools import partial
 import numpy as np
 import torch
 
-from pansr_core.inference.devices import choose_device, choose_precision
+from pansr_core.inference.devices import choose_device
 from pansr_core.model.architectures import merge
 from pansr_core.model.contract import MergeRules, Prediction
 from pansr_core.model.pansr.config import PanSRConfig
@@ -33,7 +33,7 @@ def scene(obstacles: int) -> Prediction:
         embeddings[query, 1 + query] = 1
     for number in range(obstacles):
         query = STUFF_QUERIES + number
-        (row, column) = divmod(number, 20)
+        row, column = divmod(number, 20)
         logits[query, 1] = 4
         embeddings[query, 0] = 1
         boxes[query] = torch.tensor([0.03 + column / 21, 0.5 + row / 21, 0.02, 0.022])
@@ -41,11 +41,18 @@ def scene(obstacles: int) -> Prediction:
 
 
 def main(device: torch.device) -> None:
-    half = choose_precision("auto", device)
+    half = torch.float16 if device.type == "cuda" else torch.float32
     for count in (10, 200):
-        logits, boxes, embeddings, features, checksum = (t.to(device) for t in scene(count))
-        features = features.to(half, memory_format=torch.channels_last)  # type: ignore[call-overload]
-        prediction = Prediction(logits, boxes, embeddings.to(half), features, checksum)
+        made = scene(count)
+        assert made.boxes is not None
+        features = made.mask_features.to(device, half)
+        prediction = Prediction(
+            class_logits=made.class_logits.to(device),
+            boxes=made.boxes.to(device),
+            mask_embeddings=made.mask_embeddings.to(device, half),
+            mask_features=features.contiguous(memory_format=torch.channels_last),
+            checksum=made.checksum.to(device),
+        )
         rules = MergeRules(LARS_CLASSES, PanSRConfig(stuff_queries=STUFF_QUERIES))
         run = partial(merge, prediction, rules, (1024, 1820), (1080, 1920))
         found = len(run().obstacles)

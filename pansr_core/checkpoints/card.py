@@ -26,9 +26,10 @@ class ModelCard(Settings):
         return MergeRules(self.classes, self.network, self.min_confidence, self.nms_iou)
 
     def summary(self) -> str:
+        if not self.accuracy:
+            return f"{self.name} (accuracy not measured)"
         figures = ", ".join(f"{name} {value:.1f}" for name, value in self.accuracy.items())
-        accuracy = f"{figures}; {self.accuracy_source}" if figures else "accuracy not measured"
-        return f"{self.name} ({accuracy})"
+        return f"{self.name} ({figures}; {self.accuracy_source})"
 
 
 class Checkpoint(NamedTuple):

@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 
-from pansr_core.checkpoints.published import REPOSITORIES
+from pansr_core.checkpoints.provenance import REPOSITORIES
 from pansr_core.errors import PansrError
 
 LITE = Path(__file__).with_name("lite.safetensors")
@@ -38,9 +38,9 @@ def _from_hub(repository: str) -> Path:
     try:
         # The cache first: a boat at sea must not wait for the network.
         cached = try_to_load_from_cache(repository, WEIGHTS_NAME)
-        return Path(
-            cached if isinstance(cached, str) else hf_hub_download(repository, WEIGHTS_NAME)
-        )
+        if isinstance(cached, str):
+            return Path(cached)
+        return Path(hf_hub_download(repository, WEIGHTS_NAME))
     except Exception as error:  # the Hub client passes on the errors of several HTTP libraries
         raise PansrError(
             f"could not download {repository} ({type(error).__name__}). Check the name, or fetch "

@@ -1,6 +1,5 @@
 """The PanSR authors' checkpoints: their two models, and their names for our tensors."""
 
-import hashlib
 import re
 from pathlib import Path
 
@@ -8,21 +7,13 @@ import torch
 from torch import Tensor
 
 from pansr_core.checkpoints.card import Checkpoint, ModelCard
+from pansr_core.checkpoints.provenance import published_model_in
 from pansr_core.checkpoints.tensors import fill_network
 from pansr_core.errors import PansrError
 from pansr_core.model.pansr.config import PanSRConfig
 from pansr_core.model.pansr.decoder import DecoderLayer
+from pansr_core.model.pansr.deformable_attention import DeformableAttention
 from pansr_core.structures.classes import LARS_CLASSES
-
-REPOSITORIES = {
-    "lars-r50": "lojzezust/pansr-lars-resnet50",
-    "lars-swin-l": "lojzezust/pansr-lars-swinl",
-}
-# As the authors' README gives them. They give none for the files on the Hub.
-_MD5 = {
-    "pansr_lars_resnet50.pth": "c2554a5803c217c453bad78205ea4a3f",
-    "pansr_lars_swin_l.pth": "e3948f8084d1bc33a180dce7a4122bf7",
-}
 
 
 def _card(name: str, network: PanSRConfig, quality: float) -> ModelCard:
@@ -113,41 +104,37 @@ def _under_one_name(tensors: dict[str, Tensor], path: Path) -> dict[str, Tensor]
     for stored_name, tensor in tensors.items():
         name = stored_name.removeprefix("model.").replace(".decoder_norm.", ".decoder.norm.")
         name = re.sub(r"(decoder\.)?bbox_embed\.\d+\.", "_bbox_embed.", name)
-        if unique.setdefault(name, tensor) is not tensor and not unique[name].equal(tensor):
+        first = unique.setdefault(name, tensor)
+        if first is not tensor and not first.equal(tensor):
             raise PansrError(f"{path}: {stored_name} differs from the tensor that it should share")
     derived = ("criterion.empty_weight", ".relative_position_index")
     return {name: tensor for name, tensor in unique.items() if not name.endswith(derived)}
 
 
-def check_md5(path: Path) -> bool:
-    """Whether a .pth is one of the published two. One that only has their name is refused."""
-    digest = hashlib.md5(usedforsecurity=False)
-    with path.open("rb") as file:
-        while block := file.read(2**20):
-            digest.update(block)
-    if _MD5.get(path.name, digest.hexdigest()) != digest.hexdigest():
-        raise PansrError(
-            f"{path} has MD5 {digest.hexdigest()}, not the authors' {_MD5[path.name]}: "
-            "fetch it again or, if you trained it yourself, rename it"
-        )
-    return digest.hexdigest() in _MD5.values()
-
-
-def is_published(tensors: dict[str, Tensor]) -> bool:
+def has_published_layout(tensors: dict[str, Tensor]) -> bool:
     return any("sem_seg_head." in name for name in tensors)
 
 
-def load_published(tensors: dict[str, Tensor], path: Path, is_original: bool) -> Checkpoint:
-    """Other weights in their layout do not get their name and accuracy."""
+def load_published(tensors: dict[str, Tensor], path: Path) -> Checkpoint:
+    """Any weights in the authors' layout. Only their own get their name and their accuracy."""
+    verified_name = published_model_in(path)
     tensors = _under_one_name(tensors, path)
-    card = SWIN_L if any(name.startswith("backbone.layers.") for name in tensors) else RESNET_50
+    is_swin = any(name.startswith("backbone.layers.") for name in tensors)
+    card = SWIN_L if is_swin else RESNET_50
     network = fill_network(card, tensors, path, _published_name)
-    # Their decoder reads the pyramid from coarse to fine; ours reads it as the encoder left it.
-    with torch.no_grad():
-        for layer in (m for m in network.modules() if isinstance(m, DecoderLayer)):
-            attention = layer.attention
-            for parameter in (*attention.offsets.parameters(), *attention.weights.parameters()):
-                by_level = parameter.view(*attention.layout[:2], -1)
-                parameter.data = by_level.flip(1).view_as(parameter)
-    unknown = {"name": path.stem, "training_data": "", "accuracy": {}, "accuracy_source": ""}
-    return Checkpoint(card if is_original else card.model_copy(update=unknown), network)
+    for module in network.modules():
+        if isinstance(module, DecoderLayer):
+            _reverse_levels(module.attention)
+    if verified_name != card.name:
+        unknown = {"name": path.stem, "training_data": "", "accuracy": {}, "accuracy_source": ""}
+        card = card.model_copy(update=unknown)
+    return Checkpoint(card, network)
+
+
+@torch.no_grad()
+def _reverse_levels(attention: DeformableAttention) -> None:
+    """Their decoder reads the pyramid from coarse to fine; ours reads it as the encoder left it."""
+    heads, levels, _ = attention.layout
+    for parameter in (*attention.offsets.parameters(), *attention.weights.parameters()):
+        by_level = parameter.reshape(heads, levels, -1)
+        parameter.data = by_level.flip(1).reshape(parameter.shape)

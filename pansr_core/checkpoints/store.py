@@ -1,7 +1,6 @@
 """Our checkpoint, one safetensors file that describes itself, and the reader of every kind."""
 
 import json
-import pickle
 from pathlib import Path
 
 import torch
@@ -10,8 +9,9 @@ from safetensors.torch import save
 from torch import Tensor
 
 from pansr_core.checkpoints.card import Checkpoint, ModelCard
-from pansr_core.checkpoints.published import check_md5, is_published, load_published
+from pansr_core.checkpoints.published import has_published_layout, load_published
 from pansr_core.checkpoints.tensors import fill_network
+from pansr_core.checkpoints.torch_archive import Unloaded, read_torch_archive
 from pansr_core.errors import PansrError
 from pansr_core.support.files import atomic
 
@@ -35,27 +35,42 @@ def card_from_metadata(metadata: dict[str, str], path: Path) -> ModelCard:
 
 
 def save_checkpoint(checkpoint: Checkpoint, path: Path) -> None:
-    state = checkpoint.network.state_dict()
-    tensors = {name: tensor.cpu().contiguous() for name, tensor in state.items()}
-    with atomic(path) as partial:
-        partial.write_bytes(save(tensors, card_metadata(checkpoint.card)))
+    write_safetensors(checkpoint.network.state_dict(), card_metadata(checkpoint.card), path)
 
 
 def read_card(path: Path) -> ModelCard:
-    return card_from_metadata(_read_safe(path)[1], path)
+    _, metadata = read_safetensors(path)
+    return card_from_metadata(metadata, path)
 
 
 def load_checkpoint(path: Path) -> Checkpoint:
     """Reads ours or the authors', on the CPU. Nothing in the file is executed."""
-    is_original = path.suffix != ".pth" or check_md5(path)
-    tensors, metadata = (_read_pickle(path), {}) if path.suffix == ".pth" else _read_safe(path)
-    if is_published(tensors):
-        return load_published(tensors, path, is_original)
+    metadata: dict[str, str] = {}
+    if path.suffix == ".pth":
+        tensors = _read_pth(path)
+    else:
+        tensors, metadata = read_safetensors(path)
+    if has_published_layout(tensors):
+        return load_published(tensors, path)
     card = card_from_metadata(metadata, path)
     return Checkpoint(card, fill_network(card, tensors, path))
 
 
-def _read_safe(path: Path) -> tuple[dict[str, Tensor], dict[str, str]]:
+def write_safetensors(tensors: dict[str, Tensor], metadata: dict[str, str], path: Path) -> None:
+    """Atomically. The tensors may be on any device, in any layout, and may share memory."""
+    separate = {}
+    addresses = set()
+    for name, tensor in tensors.items():
+        tensor = tensor.cpu().contiguous()
+        address = tensor.untyped_storage().data_ptr()
+        separate[name] = tensor.clone() if address in addresses else tensor
+        addresses.add(address)
+    with atomic(path) as partial:
+        partial.write_bytes(save(separate, metadata))
+
+
+def read_safetensors(path: Path) -> tuple[dict[str, Tensor], dict[str, str]]:
+    """The tensors, which may map the file's memory, and the metadata."""
     try:
         with safe_open(path, framework="pt") as file:
             names = file.keys()
@@ -66,19 +81,16 @@ def _read_safe(path: Path) -> tuple[dict[str, Tensor], dict[str, str]]:
         ) from None
 
 
-def _read_pickle(path: Path) -> dict[str, Tensor]:
-    try:
-        content = torch.load(path, map_location="cpu", weights_only=True)
-    except pickle.UnpicklingError:
+def _read_pth(path: Path) -> dict[str, Tensor]:
+    content = read_torch_archive(path)
+    model = content.get("model") if isinstance(content, dict) else None
+    if isinstance(model, Unloaded):
         raise PansrError(
             f"{path} holds more than tensors, and loading it could run code: "
             "use the model.safetensors of the same model"
-        ) from None
-    except Exception as error:  # damaged pickles fail in many ways
-        raise PansrError(
-            f"{path} is cut short or is not a checkpoint ({type(error).__name__}): fetch it again"
-        ) from None
-    tensors = content.get("model") if isinstance(content, dict) else None
-    if not isinstance(tensors, dict) or not all(map(torch.is_tensor, tensors.values())):
+        )
+    if not isinstance(model, dict) or not all(
+        isinstance(name, str) and torch.is_tensor(tensor) for name, tensor in model.items()
+    ):
         raise PansrError(f"{path} has no tensors under 'model', as the PanSR authors' files do")
-    return tensors
+    return model

@@ -28,15 +28,17 @@ class StageTimer:
     def lap(self, stage: str) -> None:
         if self._device.type == "cuda":
             torch.cuda.synchronize(self._device)
-        before = self._last
-        self.times[stage].append(1000 * (self.start() - before))
+        started = self._last
+        ended = self.start()
+        self.times[stage].append(1000 * (ended - started))
 
 
 def time_stages(
     predictor: Predictor, pictures: list[np.ndarray], seconds: float
 ) -> dict[str, list[float]]:
     """Milliseconds for each frame, by stage and in `total`, after a warm-up at every size."""
-    for picture in {picture.shape: picture for picture in pictures}.values():
+    one_of_each_size = {picture.shape: picture for picture in pictures}
+    for picture in one_of_each_size.values():
         predictor(picture)
     timer = StageTimer(predictor.device)
     on_gpu = predictor.device.type == "cuda"

@@ -19,7 +19,7 @@ def choose_device(name: str) -> torch.device:
     if not found:
         raise PansrError(f"unknown device '{name}': use auto, cpu, cuda or cuda:N")
     index = int(found[1] or 0)
-    count = torch.cuda.device_count() * torch.cuda.is_available()
+    count = torch.cuda.device_count() if torch.cuda.is_available() else 0
     if index >= count:
         raise PansrError(
             f"device '{name}' is not available: torch {torch.__version__} finds {count} CUDA "
@@ -28,13 +28,15 @@ def choose_device(name: str) -> torch.device:
     return torch.device("cuda", index)
 
 
-def choose_precision(name: str, device: torch.device) -> torch.dtype:
-    """`auto` is half precision on a GPU and float32 on the CPU."""
+def precisions_to_try(name: str, device: torch.device) -> tuple[str, ...]:
+    """Fastest first. Only `auto` has more than one."""
     if name not in PRECISIONS:
         raise PansrError(f"unknown precision '{name}': use one of {', '.join(PRECISIONS)}")
     if name == "float16" and device.type == "cpu":
         raise PansrError("precision float16 needs a CUDA device: use auto or float32")
-    return torch.float16 if device.type == "cuda" and name in ("auto", "float16") else torch.float32
+    if name != "auto":
+        return (name,)
+    return ("float16", "float32", "plain") if device.type == "cuda" else ("float32", "plain")
 
 
 def using(device: torch.device) -> AbstractContextManager[object]:

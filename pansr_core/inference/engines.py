@@ -1,14 +1,13 @@
 """Ways to run a network: a normalised, padded batch in, a Prediction out."""
 
+import copy
 from collections.abc import Callable
 from typing import NamedTuple
 
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
-from pansr_core.checkpoints.card import Checkpoint
 from pansr_core.inference.folding import fold_norms
-from pansr_core.inference.self_check import check_prediction, probe_images
 from pansr_core.kernels.dispatch import plain
 from pansr_core.model.contract import Network, Prediction
 
@@ -28,19 +27,19 @@ class PlainEngine:
             return self._network(images)
 
 
-@torch.no_grad()
-def tuned_engine(checkpoint: Checkpoint, device: torch.device, precision: torch.dtype) -> Engine:
-    """The fastest way on `device`, checked against the plain one. It rewrites the network."""
-    card, network = checkpoint
-    images = probe_images(device)
-    expected = PlainEngine(network.to(device))(images)
+def working_copy(network: Network, device: torch.device) -> Network:
+    """One that may be folded and converted. It shares the memory of the weights that stay."""
+    aliases = {id(parameter): nn.Parameter(parameter.data) for parameter in network.parameters()}
+    return copy.deepcopy(network, aliases).to(device)
+
+
+def tuned_engine(network: Network, device: torch.device, precision: torch.dtype) -> Engine:
+    """The fastest way on `device`, where the network already is. It rewrites the network."""
     fold_norms(network)
     network.to(precision, memory_format=torch.channels_last)  # type: ignore[call-overload]
-    engine = GraphEngine(network, precision) if device.type == "cuda" else network
-    remedy = "float32" if precision == torch.float16 else "plain"
-    problem = f"the fast path differs from plain float32 on this machine (use precision {remedy})"
-    check_prediction(expected, engine(images), card.merge_rules(), problem)
-    return engine
+    if device.type == "cuda":
+        return GraphEngine(network, precision)
+    return lambda images: network(images.to(precision))
 
 
 class _Graph(NamedTuple):

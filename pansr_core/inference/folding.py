@@ -1,16 +1,23 @@
 """Rewrites a network for inference: batch norms go into the convolutions before them."""
 
+from collections import Counter
+from collections.abc import Callable
 from typing import Any
 
 import torch
-from timm.layers import BatchNormAct2d
+from timm.layers import BatchNormAct2d, Conv2dSame
 from timm.models.resnet import Bottleneck
 from torch import Tensor, nn
 from torch.nn.utils.fusion import fuse_conv_bn_weights
+from torch.overrides import TorchFunctionMode
 
 from pansr_core.kernels.convolution import convolve_relu
 from pansr_core.kernels.dispatch import plain
 from pansr_core.model.contract import Network
+
+# Other subclasses compute something else, such as a convolution with standardised weights.
+_FOLDED_CONVS = (nn.Conv2d, Conv2dSame)
+_FOLDED_NORMS = (nn.BatchNorm2d, BatchNormAct2d)
 
 
 class _FusedBottleneck(nn.Module):
@@ -55,21 +62,63 @@ def _is_classic(block: Bottleneck, folded: dict[nn.Module, nn.Module]) -> bool:
     )
 
 
+class _ReadCounter(TorchFunctionMode):
+    """Counts the operations that read each tensor, by its id."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.reads: Counter[int] = Counter()
+
+    def __torch_function__(
+        self, function: Callable[..., Any], types: Any, args: Any = (), kwargs: Any = None
+    ) -> Any:
+        kwargs = kwargs or {}
+        result = function(*args, **kwargs)
+        if _tensors_in([result]):  # asking for a shape reads nothing
+            self.reads.update(map(id, _tensors_in([*args, *kwargs.values()])))
+        return result
+
+
+def _tensors_in(values: list[Any]) -> list[Tensor]:
+    tensors = []
+    for value in values:
+        if isinstance(value, Tensor):
+            tensors.append(value)
+        elif isinstance(value, list | tuple):
+            tensors += _tensors_in(list(value))
+    return tensors
+
+
 def _conv_norm_pairs(network: nn.Module) -> list[tuple[nn.Conv2d, nn.BatchNorm2d]]:
-    """Found by watching a tiny picture go through, as timm's models name their parts freely."""
-    makers: dict[Tensor, nn.Conv2d] = {}
+    """Each convolution whose output goes to a batch norm and nowhere else.
+
+    Found by watching a tiny picture go through, as timm's models name their parts freely.
+    """
+    if not any(type(module) in _FOLDED_NORMS for module in network.modules()):
+        return []
+    counter = _ReadCounter()
+    calls: Counter[nn.Module] = Counter()
+    convs_by_output: dict[Tensor, nn.Conv2d] = {}
+    norms_by_input: dict[Tensor, nn.BatchNorm2d] = {}
+
+    def watch(module: Any, inputs: Any, output: Tensor) -> None:
+        calls[module] += 1
+        if type(module) in _FOLDED_CONVS:
+            convs_by_output[output] = module
+            counter.reads[id(output)] = 0  # a freed tensor may have had this id
+        elif type(module) in _FOLDED_NORMS and inputs[0] in convs_by_output:
+            norms_by_input[inputs[0]] = module
+
+    hooks = [module.register_forward_hook(watch) for module in network.modules()]
+    # Two, as group norm refuses one picture where a group is a single value.
+    images = next(network.parameters()).new_zeros(2, 3, 64, 64)
+    with plain(), counter:  # no kernel is to be compiled for this
+        network(images)
+    for hook in hooks:
+        hook.remove()
     pairs = []
-
-    def watch(module: nn.Module, inputs: Any, output: Tensor) -> None:
-        if isinstance(module, nn.Conv2d):
-            makers[output] = module
-        elif isinstance(module, nn.BatchNorm2d) and inputs[0] in makers:
-            pairs.append((makers[inputs[0]], module))
-
-    if any(isinstance(module, nn.BatchNorm2d) for module in network.modules()):
-        hooks = [module.register_forward_hook(watch) for module in network.modules()]
-        with plain():  # no kernel is to be compiled for this
-            network(next(network.parameters()).new_zeros(1, 3, 64, 64))
-        for hook in hooks:
-            hook.remove()
+    for maps, norm in norms_by_input.items():
+        conv = convs_by_output[maps]
+        if counter.reads[id(maps)] == calls[conv] == calls[norm] == 1:
+            pairs.append((conv, norm))
     return pairs

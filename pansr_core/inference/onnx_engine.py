@@ -56,8 +56,12 @@ class OnnxEngine:
         self.card = card_from_metadata(self._session.get_modelmeta().custom_metadata_map, path)
 
     def __call__(self, images: Tensor) -> Prediction:
-        outputs = self._session.run(Prediction._fields, {"images": images.contiguous().numpy()})
-        return Prediction(*map(torch.from_numpy, outputs))
+        names = [output.name for output in self._session.get_outputs()]
+        arrays = self._session.run(names, {"images": images.contiguous().numpy()})
+        fields: dict[str, Any] = {"boxes": None}
+        for name, array in zip(names, arrays, strict=True):
+            fields[name] = torch.from_numpy(array)
+        return Prediction(**fields)
 
 
 def _providers(kind: str, index: int) -> list[Any]:

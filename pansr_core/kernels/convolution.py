@@ -8,6 +8,7 @@ from pansr_core.kernels.winograd import winograd, winograd_pays
 
 
 def convolve(maps: Tensor, conv: nn.Conv2d) -> Tensor:
+    """`conv(maps)`, of maps [B, C, H, W]."""
     if tuned_inference() and maps.is_cpu and winograd_pays(maps, conv):
         return winograd(maps, conv)
     return conv(maps)
@@ -22,4 +23,6 @@ def convolve_relu(maps: Tensor, conv: nn.Conv2d, shortcut: Tensor | None = None)
             return torch.cudnn_convolution_relu(maps, conv.weight, conv.bias, *layout)
         return torch.cudnn_convolution_add_relu(maps, conv.weight, shortcut, 1, conv.bias, *layout)
     output = convolve(maps, conv)
-    return (output if shortcut is None else output.add_(shortcut)).relu_()
+    if shortcut is not None:
+        output += shortcut
+    return output.relu_()

@@ -1,5 +1,7 @@
 """Deformable sampling: each query reads a few bilinear points from every level of a pyramid."""
 
+import functools
+
 import torch
 import torch.nn.functional as F
 from torch import Tensor
@@ -58,7 +60,7 @@ def _sample_plain(
 def _sample_cpu(
     values: Tensor, sizes: LevelSizes, references: Tensor, offsets: Tensor, logits: Tensor
 ) -> Tensor:
-    """One `embedding_bag` sums a head's four corners of all points without storing the samples."""
+    """An `embedding_bag` sums one corner of all of a head's points, without storing the samples."""
     batch, _, heads, levels, points, _ = offsets.shape
     cells = values.shape[1]
     channels = values.shape[3]
@@ -71,29 +73,43 @@ def _sample_cpu(
     first_row = (image * cells + first_cell) * heads + head
 
     block = max(1, _CPU_BLOCK_POINTS // (batch * heads * levels * points))
+    bag_shape = (-1, levels * points)
     results = []
     for reference, offset, logit in zip(
         references.split(block, 1), offsets.split(block, 1), logits.split(block, 1), strict=True
     ):
-        x, y = (
-            offset[..., axis].flatten(2).float() * _cells_per_offset(reference, axis, size, points)
-            + (reference[..., axis, None] * size - 0.5)
-            for axis, size in enumerate((width, height))
-        )
-        attention = logit.float().softmax(-1).flatten(2)
-        columns = [(index * heads, share * attention) for index, share in _neighbours(x, width)]
-        lines = [(index * (width * heads) + first_row, s) for index, s in _neighbours(y, height)]
-        shape = (-1, levels * points)
-        indices = torch.cat([(r + c).view(shape) for r, _ in lines for c, _ in columns], dim=1)
-        weights = torch.cat([(r * c).view(shape) for _, r in lines for _, c in columns], dim=1)
-        sums = F.embedding_bag(indices, rows, per_sample_weights=weights, mode="sum")
-        results.append(sums.view(batch, -1, heads * channels))
+        attention = _short_softmax(logit.float()).flatten(2)
+        x_cells = _positions(reference, offset, 0, width)
+        y_cells = _positions(reference, offset, 1, height)
+        columns = [
+            (column * heads, share * attention) for column, share in _neighbours(x_cells, width)
+        ]
+        corners = []
+        for line, line_share in _neighbours(y_cells, height):
+            line_start = line * (width * heads) + first_row
+            for column_step, column_share in columns:
+                indices = (line_start + column_step).view(bag_shape)
+                weights = (line_share * column_share).view(bag_shape)
+                corners.append(
+                    F.embedding_bag(indices, rows, per_sample_weights=weights, mode="sum")
+                )
+        total = functools.reduce(Tensor.add_, corners)
+        results.append(total.view(batch, -1, heads * channels))
     return torch.cat(results, dim=1).to(values.dtype)
 
 
-def _cells_per_offset(references: Tensor, axis: int, size: Tensor, points: int) -> Tensor | float:
-    is_box = references.shape[-1] == 4
-    return references[..., 2 + axis, None] * (size / (2 * points)) if is_box else 1.0
+def _short_softmax(logits: Tensor) -> Tensor:
+    """Over the last axis of [B, Q, head, n], which is too short for torch to vectorise."""
+    return logits.permute(0, 2, 3, 1).contiguous().softmax(2).permute(0, 3, 1, 2)
+
+
+def _positions(references: Tensor, offsets: Tensor, axis: int, size: Tensor) -> Tensor:
+    """In cells along one axis: [B, Q, head * level * point]."""
+    steps = offsets[..., axis].flatten(2).float()
+    if references.shape[-1] == 4:
+        points = offsets.shape[-2]
+        steps = steps * (references[..., 2 + axis, None] * (size / (2 * points)))
+    return steps + (references[..., axis, None] * size - 0.5)
 
 
 def _neighbours(position: Tensor, size: Tensor) -> list[tuple[Tensor, Tensor]]:
@@ -103,6 +119,9 @@ def _neighbours(position: Tensor, size: Tensor) -> list[tuple[Tensor, Tensor]]:
     fraction = position - before
     result = []
     for cell, share in ((before, 1 - fraction), (before + 1, fraction)):
-        inside = torch.minimum(cell, last).clamp_min_(0)
-        result.append((inside.int(), share * inside.sub(cell).abs_().clamp_max_(1).neg_().add_(1)))
+        nearest = torch.minimum(cell, last).clamp_min_(0)
+        # 1 inside and 0 outside, by arithmetic: comparing and selecting is much slower.
+        distance = (nearest - cell).abs_().clamp_max_(1)
+        presence = distance.neg_().add_(1)
+        result.append((nearest.int(), share * presence))
     return result

@@ -103,11 +103,14 @@ def _launch(inputs: tuple[Tensor, ...], output: Tensor, gradients: tuple[Tensor,
     channels_2 = triton.next_power_of_2(values.shape[3])
     # 16 bytes of half precision to a thread.
     block = max(1, WARPS * 32 * 8 // channels_2)
+    is_backward = bool(gradients)
+    if not is_backward:
+        gradients = (output,) * 3  # never read or written
     sample_kernel[triton.cdiv(queries, block), heads, batch](
-        *inputs, output, *(gradients or (output,) * 3), queries, values.shape[1],
+        *inputs, output, *gradients, queries, values.shape[1],
         HEADS=heads, CHANNELS=values.shape[3], CHANNELS_2=channels_2, LEVELS=levels, POINTS=points,
         SAMPLES_2=triton.next_power_of_2(levels * points), REFERENCE=references.shape[-1],
-        BLOCK=block, BACKWARD=bool(gradients), num_warps=WARPS,
+        BLOCK=block, BACKWARD=is_backward, num_warps=WARPS,
     )  # fmt: skip
 
 
@@ -122,7 +125,8 @@ class _Sample(torch.autograd.Function):
 
     @staticmethod
     def backward(context: Any, *output_grads: Tensor) -> tuple[Tensor | None, ...]:
-        values, table, references, offsets, logits = inputs = context.saved_tensors
+        inputs = context.saved_tensors
+        values, table, references, offsets, logits = inputs
         value_grads = torch.zeros_like(values, dtype=torch.float32)
         location_grads = torch.empty_like(offsets, dtype=torch.float32)
         weight_grads = torch.empty_like(logits, dtype=torch.float32)

@@ -25,10 +25,11 @@ def cell_table(sizes: LevelSizes, device: torch.device) -> tuple[Tensor, Tensor,
     """Per cell: its (column, row), its level's (width, height), and its level's index."""
     tables = []
     for level, (height, width) in enumerate(sizes):
-        lines = (torch.arange(count, device=device) for count in (height, width))
-        rows, columns = torch.meshgrid(*lines, indexing="ij")
-        same = [torch.full_like(rows, value) for value in (width, height, level)]
-        tables.append(torch.stack([columns, rows, *same], dim=2).flatten(0, 1))
+        rows, columns = torch.meshgrid(
+            torch.arange(height, device=device), torch.arange(width, device=device), indexing="ij"
+        )
+        of_level = [torch.full_like(rows, value) for value in (width, height, level)]
+        tables.append(torch.stack([columns, rows, *of_level], dim=2).flatten(0, 1))
     table = torch.cat(tables)
     return table[:, :2].float(), table[:, 2:4].float(), table[:, 4].contiguous()
 

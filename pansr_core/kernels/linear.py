@@ -1,4 +1,4 @@
-"""Perceptrons with ReLU between their layers."""
+"""Linear layers with ReLU between them."""
 
 from collections.abc import Sequence
 
@@ -12,6 +12,7 @@ _CPU_BLOCK_ELEMENTS = 2**21  # of the hidden layer, so that it never leaves the 
 
 
 def mlp(inputs: Tensor, layers: Sequence[nn.Linear]) -> Tensor:
+    """[..., the first layer's inputs] -> [..., the last one's outputs]."""
     *hidden, last = layers
     if not tuned_inference():
         for layer in hidden:

@@ -7,7 +7,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from pansr_core.kernels.ownership import MASK_STRIDE, MaskCandidates
+from pansr_core.kernels.mask_candidates import MASK_STRIDE, MaskCandidates
 
 
 class Taps(NamedTuple):
@@ -18,10 +18,12 @@ class Taps(NamedTuple):
 
 
 def _bilinear(targets: np.ndarray, scale: float, sources: int) -> tuple[np.ndarray, np.ndarray]:
+    """For each target [...], its two sources [..., 2] and their weights [..., 2]."""
     position = np.clip((targets + 0.5) * scale - 0.5, 0, sources - 1)
     before = position.astype(np.int64)
     indices = np.stack([before, np.minimum(before + 1, sources - 1)], axis=-1)
-    return indices, np.stack([1 - (position - before), position - before], axis=-1)
+    fraction = position - before
+    return indices, np.stack([1 - fraction, fraction], axis=-1)
 
 
 @functools.lru_cache(maxsize=32)
@@ -46,15 +48,17 @@ def _axis_taps(cells: int, inputs: int, outputs: int, device: torch.device) -> T
 
 def resampling(candidates: MaskCandidates) -> tuple[Taps, Taps, np.ndarray]:
     """The filters down and across, and the output pixels [K, 4] that each window reaches."""
-    down, across = (
-        _axis_taps(*sizes, candidates.features.device)
-        for sizes in zip(
-            candidates.features.shape[1:],
-            candidates.input_size,
-            candidates.output_size,
-            strict=True,
-        )
-    )
+    device = candidates.features.device
+    _, grid_height, grid_width = candidates.features.shape
+    input_height, input_width = candidates.input_size
+    output_height, output_width = candidates.output_size
+    down = _axis_taps(grid_height, input_height, output_height, device)
+    across = _axis_taps(grid_width, input_width, output_width, device)
     left, top, right, bottom = candidates.windows.T
-    reach = across.first_pixel[left], down.first_pixel[top]
-    return down, across, np.stack([*reach, across.end_pixel[right], down.end_pixel[bottom]], axis=1)
+    edges = [
+        across.first_pixel[left],
+        down.first_pixel[top],
+        across.end_pixel[right],
+        down.end_pixel[bottom],
+    ]
+    return down, across, np.stack(edges, axis=1)

@@ -14,12 +14,7 @@ def group_norm(maps: Tensor, norm: nn.GroupNorm, relu: bool) -> Tensor:
         from pansr_core.kernels.norms_triton import group_norm_triton
 
         return group_norm_triton(maps, norm, relu)
-    if (
-        tuned_inference()
-        and maps.is_cpu
-        and len(maps) == 1
-        and maps.numel() > _CPU_BLOCK_ELEMENTS * 8
-    ):
+    if tuned_inference() and maps.is_cpu and _is_one_large_map(maps):
         return _group_norm_in_place(maps, norm, relu)
     normalised = norm(maps)
     return normalised.relu_() if relu else normalised
@@ -34,13 +29,19 @@ def add_layer_norm(stream: Tensor, update: Tensor, norm: nn.LayerNorm) -> Tensor
     return norm(update.add_(stream) if tuned_inference() else stream + update)
 
 
+def _is_one_large_map(maps: Tensor) -> bool:
+    return len(maps) == 1 and maps.numel() > 8 * _CPU_BLOCK_ELEMENTS
+
+
 def _group_norm_in_place(maps: Tensor, norm: nn.GroupNorm, relu: bool) -> Tensor:
     """For large maps, where fresh memory costs more than the arithmetic."""
     pixels = maps[0].permute(1, 2, 0).flatten(0, 1)
     blocks = pixels.split(_CPU_BLOCK_ELEMENTS // pixels.shape[1])
     moments = torch.stack([torch.stack([block.sum(0), block.square().sum(0)]) for block in blocks])
-    mean, square = moments.double().sum(0).view(2, norm.num_groups, -1, 1).mean(2) / len(pixels)
-    scale = norm.weight.view(len(mean), -1) * (square - mean**2 + norm.eps).rsqrt()
+    by_group = moments.double().sum(0).view(2, norm.num_groups, -1, 1)
+    mean, mean_square = by_group.mean(2) / len(pixels)
+    variance = mean_square - mean**2
+    scale = norm.weight.view(norm.num_groups, -1) * (variance + norm.eps).rsqrt()
     shift = (norm.bias.view_as(scale) - mean * scale).flatten().float()
     scale = scale.flatten().float()
     for block in blocks:

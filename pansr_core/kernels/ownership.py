@@ -1,63 +1,33 @@
 """Which query owns each pixel of the original picture (steps 1 and 4 of the panoptic merge)."""
 
-from dataclasses import dataclass
-from typing import NamedTuple
-
 import numpy as np
 import torch
 import torch.nn.functional as F
 from torch import Tensor
 
 from pansr_core.kernels.dispatch import triton_runs, tuned
-
-MASK_STRIDE = 4
-OUTSIDE_LOGIT = -300.0
-# Times a row's number, plus less than this for the column, orders pixels by how low they lie.
-ROW_KEY = 2**16
-
-
-@dataclass(frozen=True)
-class MaskCandidates:
-    """The K queries that compete. The arrays are on the host."""
-
-    features: Tensor  # [D, H, W]
-    embeddings: Tensor  # [K, D]
-    windows: np.ndarray  # [K, (left, top, right, bottom)] in cells
-    ranks: np.ndarray  # [K], float32
-    is_thing: np.ndarray  # [K]
-    centre_columns: np.ndarray  # [K] in output pixels
-    input_size: tuple[int, int]  # of the network's input, without its padding
-    output_size: tuple[int, int]
-
-
-class Ownership(NamedTuple):
-    owners: Tensor  # [height, width] int16: 1 + the owner where its mask is on, else 0
-    counts: np.ndarray  # [4, K]; its rows follow
-
-
-# Pixels where a mask is on; that a query owns; both; and of those the lowest, as `pixel_key`.
-MASK_AREA, OWNED_AREA, AREA, LOWEST = range(4)
-
-
-def pixel_key(row: int | np.ndarray, columns: np.ndarray, centre: int) -> np.ndarray:
-    """Larger for lower pixels, then for those nearer to the centre column, then further right."""
-    return row * ROW_KEY + ROW_KEY - 2 - 2 * np.abs(columns - centre) + (columns > centre)
-
-
-def pixel_of_key(key: np.ndarray, centre: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """(column, row)."""
-    distance = (ROW_KEY - 1 - key % ROW_KEY) // 2
-    return centre + np.where(key % 2, distance, -distance), key // ROW_KEY
+from pansr_core.kernels.mask_candidates import (
+    AREA,
+    LOWEST,
+    MASK_AREA,
+    MASK_STRIDE,
+    OUTSIDE_LOGIT,
+    OWNED_AREA,
+    MaskCandidates,
+    Ownership,
+    pixel_key,
+)
+from pansr_core.kernels.ownership_cpu import assign_cpu
 
 
 def limit_to_windows(logits: Tensor, windows: Tensor) -> Tensor:
     """logits [..., H, W]; windows [..., (left, top, right, bottom)]."""
-    rows, columns = (torch.arange(cells, device=logits.device) for cells in logits.shape[-2:])
+    rows = torch.arange(logits.shape[-2], device=logits.device)[:, None]
+    columns = torch.arange(logits.shape[-1], device=logits.device)
     left, top, right, bottom = windows[..., None, None].unbind(-3)
-    inside = ((rows[:, None] >= top) & (rows[:, None] < bottom)) & (
-        (columns >= left) & (columns < right)
-    )
-    return torch.where(inside, logits, OUTSIDE_LOGIT)
+    is_in_rows = (rows >= top) & (rows < bottom)
+    is_in_columns = (columns >= left) & (columns < right)
+    return torch.where(is_in_rows & is_in_columns, logits, OUTSIDE_LOGIT)
 
 
 def assign_pixels(candidates: MaskCandidates) -> Ownership:
@@ -67,8 +37,6 @@ def assign_pixels(candidates: MaskCandidates) -> Ownership:
 
         return assign_triton(candidates)
     if tuned() and candidates.features.is_cpu:
-        from pansr_core.kernels.ownership_cpu import assign_cpu
-
         return assign_cpu(candidates)
     return _assign_plain(candidates)
 
@@ -81,10 +49,9 @@ def _assign_plain(candidates: MaskCandidates) -> Ownership:
     owners = torch.zeros(size, dtype=torch.int16, device=device)
     is_on = torch.zeros(size, dtype=torch.bool, device=device)
     for query in np.argsort(candidates.is_thing, kind="stable").tolist():
-        logits = torch.einsum(
-            "d,dhw->hw", candidates.embeddings[query], candidates.features
-        ).float()
-        logits = limit_to_windows(logits, torch.as_tensor(candidates.windows[query], device=device))
+        logits = torch.einsum("d,dhw->hw", candidates.embeddings[query], candidates.features)
+        window = torch.as_tensor(candidates.windows[query], device=device)
+        logits = limit_to_windows(logits.float(), window)
         padded = F.interpolate(logits[None, None], scale_factor=MASK_STRIDE, mode="bilinear")
         cropped = padded[..., : candidates.input_size[0], : candidates.input_size[1]]
         mask = F.interpolate(cropped, size, mode="bilinear")[0, 0].sigmoid()
@@ -104,4 +71,4 @@ def _assign_plain(candidates: MaskCandidates) -> Ownership:
         counts[AREA, query] = len(rows)
         if candidates.is_thing[query]:
             counts[LOWEST, query] = pixel_key(rows, columns, centre).max(initial=0)
-    return Ownership(owners * is_on, counts)
+    return Ownership(owners.masked_fill_(~is_on, 0), counts)

@@ -5,8 +5,8 @@ import torch
 import triton
 import triton.language as tl
 
+from pansr_core.kernels.mask_candidates import OUTSIDE_LOGIT, ROW_KEY, MaskCandidates, Ownership
 from pansr_core.kernels.mask_resampling import resampling
-from pansr_core.kernels.ownership import OUTSIDE_LOGIT, ROW_KEY, MaskCandidates, Ownership
 
 _ROWS = 16
 _COLUMNS = 64
@@ -27,6 +27,7 @@ def assign_kernel(  # type: ignore[no-untyped-def]
     ROWS: tl.constexpr, COLUMNS: tl.constexpr, RECORD: tl.constexpr,
     OUTSIDE: tl.constexpr, KEY: tl.constexpr,
 ):  # fmt: skip
+    """One tile of pixels: first each pixel's owner, then the counts of the tile's owners."""
     top = tl.program_id(1) * ROWS
     left = tl.program_id(0) * COLUMNS
     row = top + tl.arange(0, ROWS)[:, None]
@@ -79,7 +80,8 @@ def assign_kernel(  # type: ignore[no-untyped-def]
 def assign_triton(candidates: MaskCandidates) -> Ownership:
     down, across, reach = resampling(candidates)
     device = candidates.features.device
-    (height, width) = map(int, candidates.output_size)
+    height = int(candidates.output_size[0])
+    width = int(candidates.output_size[1])
     logits = candidates.embeddings @ candidates.features.flatten(1)
     fields = [candidates.is_thing, candidates.centre_columns, candidates.ranks.view(np.int32)]
     records = np.column_stack([reach, candidates.windows, *fields]).astype(np.int32, order="C")

@@ -34,7 +34,8 @@ def nearest_centre(votes: Tensor, sizes: LevelSizes, centres: Tensor, levels: Te
         if tuned() and votes.is_cpu:  # free to look at the data: leave out other levels' centres
             numbers = numbers[on_level.any(0) | (numbers == 0)]
             candidates = candidates[:, numbers]
-        dx, dy = (level_votes[:, :, None, axis] - candidates[:, None, :, axis] for axis in (0, 1))
+        dx = level_votes[:, :, None, 0] - candidates[:, None, :, 0]
+        dy = level_votes[:, :, None, 1] - candidates[:, None, :, 1]
         distance, index = (dx * dx + dy * dy).min(-1)
         distances.append(distance)
         indices.append(numbers[index])
@@ -61,4 +62,5 @@ def pool_votes(features: Tensor, weights: Tensor, joined: Tensor, peaks: Tensor)
     else:
         members = shares.new_zeros(batch, count + 1, joined.shape[1])
         pooled = members.scatter_(1, joined[:, None], shares[:, None])[:, :count] @ features
-    return (pooled + take_cells(features, peaks) / totals[:, :count, None]).to(features.dtype)
+    from_peaks = take_cells(features, peaks) / totals[:, :count, None]
+    return (pooled + from_peaks).to(features.dtype)

@@ -11,8 +11,9 @@ SIZE_MULTIPLE = 32
 
 @constant
 def _imagenet_statistics(device: torch.device) -> Tensor:
-    mean_and_deviation = [[123.675, 116.28, 103.53], [58.395, 57.12, 57.375]]
-    return torch.tensor(mean_and_deviation, device=device)[:, :, None, None]
+    mean = [123.675, 116.28, 103.53]
+    deviation = [58.395, 57.12, 57.375]
+    return torch.tensor([mean, deviation], device=device)[:, :, None, None]
 
 
 def normalise_and_pad(rgb: Tensor) -> Tensor:
@@ -20,4 +21,5 @@ def normalise_and_pad(rgb: Tensor) -> Tensor:
     mean, deviation = _imagenet_statistics(rgb.device)
     height, width = rgb.shape[-2:]
     padding = (0, -width % SIZE_MULTIPLE, 0, -height % SIZE_MULTIPLE)
-    return F.pad((rgb - mean) / deviation, padding).contiguous(memory_format=torch.channels_last)
+    normalised = (rgb - mean) / deviation
+    return F.pad(normalised, padding).contiguous(memory_format=torch.channels_last)

@@ -17,36 +17,42 @@ class Detections(NamedTuple):
 
     classes: np.ndarray  # indices into the model's classes
     confidences: np.ndarray
-    corners: np.ndarray  # [K, (left, top, right, bottom)] in pixels of the picture
-    areas: np.ndarray  # 0 for a query whose pixels become void
-    waterlines: np.ndarray  # [K, (column, row)]
+    boxes_xyxy: np.ndarray  # [K, (left, top, right, bottom)] in pixels of the picture
+    areas_px: np.ndarray  # 0 for a query whose pixels become void
+    waterlines_xy: np.ndarray  # [K, (column, row)]
     is_reported: np.ndarray  # as an obstacle
 
 
 def fetch_finite(checksum: Tensor, *columns: Tensor) -> np.ndarray:
     """Each [Q, n], side by side on the host after one transfer."""
-    table = torch.cat([*columns, checksum.expand(len(columns[0]), 1)], 1).cpu().numpy()
+    checksum_column = checksum.expand(len(columns[0]), 1)
+    table = torch.cat([*columns, checksum_column], dim=1).cpu().numpy()
     if not np.isfinite(table).all():
-        raise ModelError(
-            "the network's output is not finite: the weights are damaged or, on a GPU, "
-            "overflow half precision (try precision float32)"
-        )
+        raise ModelError("the network's output is not finite: an overflow, or damaged weights")
     return table[:, :-1]
 
 
 def assemble(owners: Tensor, found: Detections, classes: tuple[Category, ...]) -> Segmentation:
     """`owners` [H, W] is 1 + each pixel's query, or 0."""
-    class_ids, is_thing = np.array([(c.id, c.is_thing) for c in classes])[found.classes].T
-    has_segment = found.areas > 0
-    numbers = FIRST_OBSTACLE_SEGMENT - 1 + np.cumsum(has_segment * is_thing)
-    labels = np.where(has_segment, np.where(is_thing, numbers, class_ids), VOID_SEGMENT)
-    fields = (field[found.is_reported].tolist() for field in (labels * has_segment, *found[:-1]))
-    obstacles = tuple(
-        Obstacle(segment_id, classes[index], confidence, tuple(box), area, tuple(waterline))
-        for segment_id, index, confidence, box, area, waterline in zip(*fields, strict=True)
-    )
+    class_ids = np.array([category.id for category in classes])[found.classes]
+    is_thing = np.array([category.is_thing for category in classes])[found.classes]
+    has_segment = found.areas_px > 0
+    thing_ids = FIRST_OBSTACLE_SEGMENT - 1 + np.cumsum(has_segment & is_thing)
+    segment_ids = np.where(is_thing, thing_ids, class_ids)
+    labels = np.where(has_segment, segment_ids, VOID_SEGMENT)
     panoptic = _paint(owners, np.append(VOID_SEGMENT, labels).astype(np.uint16))
-    return Segmentation(panoptic, obstacles, classes)
+
+    reported = found.is_reported
+    rows = zip(
+        np.where(has_segment, segment_ids, 0)[reported].tolist(),
+        [classes[index] for index in found.classes[reported]],
+        found.confidences[reported].tolist(),
+        map(tuple, found.boxes_xyxy[reported].tolist()),
+        found.areas_px[reported].tolist(),
+        map(tuple, found.waterlines_xy[reported].tolist()),
+        strict=True,
+    )
+    return Segmentation(panoptic, tuple(map(Obstacle._make, rows)), classes)
 
 
 def _paint(owners: Tensor, labels: np.ndarray) -> np.ndarray:

@@ -23,12 +23,14 @@ class WindowAttention(swin.ShiftedWindowAttention):
     """Unlike torchvision's, it shifts on small maps too, as the published weights expect."""
 
     def define_relative_position_index(self) -> None:
-        # Derived, so it is neither stored nor left on the device that a network was built on.
-        with torch.device("cpu"):
-            super().define_relative_position_index()
-        self.register_buffer("relative_position_index", self.relative_position_index, False)
+        super().define_relative_position_index()
+        # Derived, so it is not stored.
+        self.register_buffer(
+            "relative_position_index", self.relative_position_index, persistent=False
+        )
 
     def forward(self, maps: Tensor) -> Tensor:
+        """[B, H, W, C] -> the same."""
         batch, height, width, channels = maps.shape
         shift = self.shift_size[0]
         maps = F.pad(maps, (0, 0, 0, -width % _WINDOW, 0, -height % _WINDOW))
@@ -37,8 +39,10 @@ class WindowAttention(swin.ShiftedWindowAttention):
         if shift:
             maps = maps.roll((-shift, -shift), (1, 2))
             # Cells that wrapped around share a window with the far edge, and must not see it.
-            rows, columns = (torch.arange(n, device=maps.device) >= n - shift for n in size)
-            region = _to_windows((2 * rows[:, None] + columns)[None, :, :, None])
+            row_wrapped = torch.arange(size[0], device=maps.device) >= size[0] - shift
+            column_wrapped = torch.arange(size[1], device=maps.device) >= size[1] - shift
+            quadrant = 2 * row_wrapped[:, None].long() + column_wrapped.long()
+            region = _to_windows(quadrant[None, :, :, None])
             apart = (region != region.mT).repeat(batch, 1, 1)
             bias = torch.where(apart[:, None], bias - 100, bias)
 
@@ -49,7 +53,9 @@ class WindowAttention(swin.ShiftedWindowAttention):
 
         grid = windows.view(batch, size[0] // _WINDOW, -1, _WINDOW, _WINDOW, channels)
         maps = grid.transpose(2, 3).reshape(batch, *size, channels)
-        return (maps.roll((shift, shift), (1, 2)) if shift else maps)[:, :height, :width]
+        if shift:
+            maps = maps.roll((shift, shift), (1, 2))
+        return maps[:, :height, :width]
 
 
 class SwinLarge(nn.Module):
@@ -65,24 +71,27 @@ class SwinLarge(nn.Module):
     def _stage(self, stage: int) -> nn.Sequential:
         width = self.channels[stage]
         earlier = sum(_DEPTHS[:stage])
-        blocks = (
-            swin.SwinTransformerBlock(
+        blocks = []
+        for index in range(_DEPTHS[stage]):
+            shift = _WINDOW // 2 if index % 2 else 0
+            block = swin.SwinTransformerBlock(
                 width,
                 num_heads=width // 32,
                 window_size=[_WINDOW, _WINDOW],
-                shift_size=[block % 2 * _WINDOW // 2] * 2,
-                stochastic_depth_prob=_STOCHASTIC_DEPTH * (earlier + block) / (sum(_DEPTHS) - 1),
+                shift_size=[shift, shift],
+                stochastic_depth_prob=_STOCHASTIC_DEPTH * (earlier + index) / (sum(_DEPTHS) - 1),
                 attn_layer=WindowAttention,
             )
-            for block in range(_DEPTHS[stage])
-        )
+            blocks.append(block)
         return nn.Sequential(*blocks)
 
     def forward(self, images: Tensor) -> list[Tensor]:
         maps = self.patch_norm(self.patches(images).permute(0, 2, 3, 1))
         features = []
         for index, stage in enumerate(self.stages):
-            maps = stage(self.merges[index - 1](maps) if index else maps)
+            if index > 0:
+                maps = self.merges[index - 1](maps)
+            maps = stage(maps)
             features.append(self.norms[index](maps).permute(0, 3, 1, 2))
         return features
 

@@ -8,7 +8,8 @@ def look_up(table: np.ndarray, indices: np.ndarray) -> np.ndarray:
     """`table[indices]`, through OpenCV where the indices fit a byte: that is much faster."""
     if len(table) > 256:
         return table.take(indices)
-    return cv2.LUT(indices.astype(np.uint8, copy=False), np.pad(table, (0, 256 - len(table))))
+    full_table = np.pad(table, (0, 256 - len(table)))
+    return cv2.LUT(indices.astype(np.uint8, copy=False), full_table)
 
 
 def runs(is_change: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -28,7 +29,17 @@ def bounding_corners(indices: np.ndarray, count: int) -> np.ndarray:
     is_change[width - 1 :: width] = True
     starts, lengths = runs(is_change)
     rows, columns = np.divmod(starts, width)
-    edges = np.full((4, count + 1), -len(flat) - 1)
-    for edge, values in zip(edges, (-columns, -rows, columns + lengths, rows + 1), strict=True):
-        np.maximum.at(edge, flat[starts], values)
-    return (edges * [[-1], [-1], [1], [1]] * (edges[3] > 0)).T[1:]
+    labels = flat[starts]
+
+    def extreme(function: np.ufunc, values: np.ndarray, initial: int) -> np.ndarray:
+        by_label = np.full(count + 1, initial)
+        function.at(by_label, labels, values)
+        return by_label
+
+    left = extreme(np.minimum, columns, len(flat))
+    top = extreme(np.minimum, rows, len(flat))
+    right = extreme(np.maximum, columns + lengths, 0)
+    bottom = extreme(np.maximum, rows + 1, 0)
+    corners = np.column_stack([left, top, right, bottom])
+    corners[bottom == 0] = 0
+    return corners[1:]

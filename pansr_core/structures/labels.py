@@ -32,12 +32,11 @@ class Labels(NamedTuple):
 
     def windows_of(self, category_ids: set[int]) -> dict[int, Window]:
         """By the number of each such segment that has pixels."""
-        numbered = enumerate(zip(self.segments, self.windows(), strict=True), 1)
-        return {
-            n: window
-            for n, (segment, window) in numbered
-            if window and segment.category_id in category_ids
-        }
+        windows = {}
+        for index, window in enumerate(self.windows()):
+            if window and self.segments[index].category_id in category_ids:
+                windows[index + 1] = window
+        return windows
 
     def category_ids(self) -> np.ndarray:
         """[H, W] uint8; void is 0."""
@@ -52,7 +51,8 @@ class LabelledFrame(NamedTuple):
 
 def lars_segment(category_id: int, instance: int = 0) -> Segment:
     """LaRS colours a segment (class, instance // 256, instance % 256); stuff is instance 0."""
-    return Segment(category_id + 256 * (instance // 256) + 65536 * (instance % 256), category_id)
+    green, blue = divmod(instance, 256)
+    return Segment(category_id + 256 * green + 65536 * blue, category_id)
 
 
 def instance_number(obstacle: Obstacle) -> int | None:
@@ -61,6 +61,7 @@ def instance_number(obstacle: Obstacle) -> int | None:
 
 
 def labels_of(segmentation: Segmentation) -> Labels:
+    """Every stuff class, and the obstacles that have pixels."""
     segments = {c.id: lars_segment(c.id) for c in segmentation.classes if not c.is_thing}
     for obstacle in segmentation.obstacles:
         if instance := instance_number(obstacle):

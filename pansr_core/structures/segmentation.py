@@ -30,12 +30,13 @@ class Segmentation:
     @cached_property
     def semantic(self) -> np.ndarray:
         """[H, W] uint8 class ids; void is 255."""
-        semantic = self.panoptic.astype(np.uint8)  # right for stuff and void already
-        where = np.flatnonzero(self.panoptic.view(np.int16) >= FIRST_OBSTACLE_SEGMENT)  # void is -1
+        semantic = self.panoptic.astype(np.uint8, order="C")  # right for stuff and void already
+        signed = self.panoptic.view(np.int16)  # in which void is -1
+        obstacle_pixels = np.flatnonzero(signed >= FIRST_OBSTACLE_SEGMENT)
         table = np.full(VOID_SEGMENT + 1, VOID_CLASS, np.uint8)
         for obstacle in self.obstacles:
             table[obstacle.segment_id] = obstacle.category.id
-        semantic.ravel()[where] = table[self.panoptic.ravel()[where]]
+        semantic.ravel()[obstacle_pixels] = table[self.panoptic.ravel()[obstacle_pixels]]
         return semantic
 
 

@@ -2,20 +2,12 @@
 
 from functools import partial
 
-from torch import nn
 from torch.utils.checkpoint import checkpoint
 
-_LISTS = (nn.ModuleList, nn.Sequential)
+from pansr_core.model.contract import Network
 
 
-def checkpoint_blocks(module: nn.Module) -> None:
-    """In place. A block is a member of a list of modules that has parts of its own."""
-    for child in module.children():
-        if (
-            isinstance(module, _LISTS)
-            and not isinstance(child, _LISTS)
-            and any(True for _ in child.children())
-        ):
-            child.forward = partial(checkpoint, child.forward, use_reentrant=False)  # type: ignore[method-assign]
-        else:
-            checkpoint_blocks(child)
+def checkpoint_blocks(network: Network) -> None:
+    """In place, for the blocks that the network names."""
+    for block in network.checkpointed_blocks():
+        block.forward = partial(checkpoint, block.forward, use_reentrant=False)  # type: ignore[method-assign]

@@ -1,4 +1,4 @@
-"""The processes that train together under torchrun. One process alone is a team too."""
+"""The processes that train together under torchrun. One process alone takes the same code."""
 
 import os
 from collections.abc import Iterator
@@ -26,12 +26,14 @@ class DistributedContext(NamedTuple):
         return self.rank == 0
 
     def sum(self, values: Any) -> np.ndarray:
+        """Element by element over all processes, in float64."""
         total = np.array(values, np.float64)
         if self.size > 1:
             dist.all_reduce(torch.from_numpy(total))
         return total
 
     def gather(self, value: Any) -> list[Any]:
+        """Every process's value, by rank."""
         values = [value] * self.size
         if self.size > 1:
             dist.all_gather_object(values, value)

@@ -17,6 +17,7 @@ _MOST_WORKERS = 16
 
 
 def pictures_each(recipe: Recipe, context: DistributedContext) -> int:
+    """How many of a step's pictures each process takes."""
     if recipe.batch_size % context.size:
         raise PansrError(
             f"batch_size {recipe.batch_size} cannot be shared by {context.size} processes"
@@ -35,11 +36,11 @@ class Steps(Dataset[list[Batch] | PansrError]):
 
     def __getitem__(self, step: int) -> list[Batch] | PansrError:
         first = step * self._recipe.batch_size + self._first
-        most = self._recipe.micro_batch_size
         numbers = range(first, first + self._size)
-        most = most or self._size
+        micro_size = self._recipe.micro_batch_size or self._size
+        parts = [numbers[start : start + micro_size] for start in range(0, self._size, micro_size)]
         try:
-            return [self._samples.batch(numbers[n : n + most]) for n in range(0, self._size, most)]
+            return [self._samples.batch(part) for part in parts]
         except PansrError as error:
             return error
 
@@ -48,18 +49,24 @@ def step_loader(
     samples: Samples, recipe: Recipe, first_step: int, context: DistributedContext
 ) -> DataLoader[Any]:
     on_gpu = context.device.type == "cuda"
-    # Those that this job may use, which under a scheduler are not all.
-    cores = len(os.sched_getaffinity(0)) if on_gpu else 0
-    fitting = max(0, min(_MOST_WORKERS, cores // int(os.environ.get("LOCAL_WORLD_SIZE", 1)) - 1))
+    workers = recipe.workers
+    if workers is None:
+        workers = _fitting_workers() if on_gpu else 0
     return DataLoader(
         Steps(samples, recipe, context),
         batch_size=None,
         sampler=range(first_step, recipe.steps),
         collate_fn=_unchanged,
-        num_workers=fitting if recipe.workers is None else recipe.workers,
+        num_workers=workers,
         worker_init_fn=_start_worker,
         pin_memory=on_gpu,
     )
+
+
+def _fitting_workers() -> int:
+    cores = len(os.sched_getaffinity(0))  # under a scheduler, not all of the machine's
+    cores_each = cores // int(os.environ.get("LOCAL_WORLD_SIZE", 1))
+    return max(0, min(_MOST_WORKERS, cores_each - 1))
 
 
 def _unchanged(batches: Any) -> Any:

@@ -36,8 +36,10 @@ class MetricsLogger:
             console.print(text)
 
     def add_step(self, step: int, losses: dict[str, float] | None, skipped: int) -> None:
-        self._sums.update(losses)
-        self._counted += losses is not None
+        """`losses` is None for a step that was skipped."""
+        if losses is not None:
+            self._sums.update(losses)
+            self._counted += 1
         if self._counted and (step % _LOG_EVERY == 0 or step == self._steps):
             means = {name: total / self._counted for name, total in self._sums.items()}
             loss = sum(means.values())

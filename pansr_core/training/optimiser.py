@@ -9,24 +9,31 @@ from pansr_core.training.objective import Objective
 from pansr_core.training.recipe import Optimiser
 
 _NOT_DECAYED = (nn.modules.batchnorm._BatchNorm, nn.GroupNorm, nn.LayerNorm, nn.Embedding)
-_NOT_DECAYED_NAMES = ("level_codes", "relative_position_bias_table")
+_DROPS_AT = (0.9, 0.95)  # shares of the run, at each of which the rate falls to a tenth
 
 
-def rate_factor(step: int, steps: int, rules: Optimiser) -> float:
-    warmup = min(1, (step + 1) / (rules.warmup_steps + 1))
-    if rules.schedule == "cosine":
+def rate_factor(step: int, steps: int, config: Optimiser) -> float:
+    """What the learning rate is multiplied by at `step`, counted from 0."""
+    warmup = min(1, (step + 1) / (config.warmup_steps + 1))
+    if config.schedule == "cosine":
         return warmup * (1 + math.cos(math.pi * step / steps)) / 2
-    return warmup * 0.1 ** ((step >= 0.9 * steps) + (step >= 0.95 * steps))
+    drops = [share for share in _DROPS_AT if step >= share * steps]
+    return warmup * 0.1 ** len(drops)
 
 
-def make_optimiser(objective: Objective, rules: Optimiser) -> AdamW:
+def make_optimiser(objective: Objective, config: Optimiser) -> AdamW:
     """Each group has a `factor` on the learning rate."""
-    spared = {p for m in objective.modules() if isinstance(m, _NOT_DECAYED) for p in m.parameters()}
+    in_backbone = set(objective.network.backbone.parameters())
+    without_decay = set(objective.network.parameters_without_decay())
+    for module in objective.modules():
+        if isinstance(module, _NOT_DECAYED):
+            without_decay.update(module.parameters())
+    # A stored state knows the groups and their parameters by this order.
     groups: dict[tuple[float, float], list[nn.Parameter]] = {}
-    for name, parameter in objective.named_parameters():
-        is_spared = parameter in spared or name.endswith(_NOT_DECAYED_NAMES)
-        factor = rules.backbone_factor if name.startswith("network.backbone.") else 1
-        groups.setdefault((factor, 0 if is_spared else rules.weight_decay), []).append(parameter)
+    for parameter in objective.parameters():
+        factor = config.backbone_factor if parameter in in_backbone else 1
+        decay = 0 if parameter in without_decay else config.weight_decay
+        groups.setdefault((factor, decay), []).append(parameter)
     return AdamW(
         [
             {"params": parameters, "factor": factor, "weight_decay": decay}

@@ -34,10 +34,13 @@ def _synchronised(norm: nn.BatchNorm2d, maps: Tensor) -> Tensor:
     """Every process has as many pixels."""
     if not norm.training:
         return type(norm).forward(norm, maps)
-    variance, mean = (moment.double() for moment in torch.var_mean(maps, (0, 2, 3), correction=0))
+    own_variance, own_mean = torch.var_mean(maps, (0, 2, 3), correction=0)
+    own_mean = own_mean.double()
+    own_moments = torch.stack([own_mean, own_variance.double() + own_mean**2])
     processes = dist.get_world_size()
-    mean, square = _SumOverProcesses.apply(torch.stack([mean, variance + mean**2])) / processes
-    mean, variance = mean.float(), (square - mean**2).float()
+    mean, mean_square = _SumOverProcesses.apply(own_moments) / processes
+    variance = (mean_square - mean**2).float()
+    mean = mean.float()
     assert norm.running_mean is not None and norm.running_var is not None and norm.momentum
     pixels = processes * maps[:, 0].numel()
     norm.running_mean.lerp_(mean.detach(), norm.momentum)

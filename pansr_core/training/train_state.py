@@ -27,9 +27,9 @@ class TrainState:
         self.network = network
         self._recipe = recipe
         self._context = context
-        self._objective = objective = OBJECTIVES[recipe.network.architecture](
-            network, recipe.losses, recipe.mixed_precision
-        )
+        objective_type = OBJECTIVES[recipe.network.architecture]
+        objective = objective_type(network, recipe.losses, recipe.mixed_precision)
+        self._objective = objective
         objective.to(context.device, memory_format=torch.channels_last)  # type: ignore[call-overload]
         # What is validated and saved.
         self.result = copy.deepcopy(network) if recipe.optimiser.average_decay else network
@@ -38,11 +38,12 @@ class TrainState:
         if recipe.checkpoint_activations:
             checkpoint_blocks(network)
         self._optimiser = make_optimiser(objective, recipe.optimiser)
-        self._shared: nn.Module = objective
+        self._parallel: nn.Module = objective
         if context.size > 1:
-            self._shared = DistributedDataParallel(objective, broadcast_buffers=False)
+            self._parallel = DistributedDataParallel(objective, broadcast_buffers=False)
         self._parameters = list(objective.parameters())
-        self._averaged = _floating_state(self.result), _floating_state(network)
+        self._averaged_tensors = _floating_state(self.result)
+        self._trained_tensors = _floating_state(network)
         self._statistics = [buffer for buffer in objective.buffers() if buffer.is_floating_point()]
         self._good_statistics = [buffer.clone() for buffer in self._statistics]
 
@@ -50,12 +51,12 @@ class TrainState:
         self, batches: list[Batch], after_stage: Callable[[str], None] = lambda _: None
     ) -> dict[str, float] | None:
         """One step. Returns its losses, or None if they were not finite and it was skipped."""
-        rules = self._recipe.optimiser
+        config = self._recipe.optimiser
         _copy(self._good_statistics, self._statistics)
         losses = self.find_gradient(batches, after_stage)
-        norm = nn.utils.clip_grad_norm_(self._parameters, rules.clip_norm)
+        norm = nn.utils.clip_grad_norm_(self._parameters, config.clip_norm)
         figures = self._context.sum(torch.stack([*losses.values(), norm]).tolist())
-        rate = rules.learning_rate * rate_factor(self.step, self._recipe.steps, rules)
+        rate = config.learning_rate * rate_factor(self.step, self._recipe.steps, config)
         self.step += 1
         if not math.isfinite(figures.sum()):
             _copy(self._statistics, self._good_statistics)
@@ -65,15 +66,15 @@ class TrainState:
             group["lr"] = rate * group["factor"]
         self._optimiser.step()
         if self.result is not self.network:
-            decay = min(rules.average_decay, self.step / (self.step + 9))
-            torch._foreach_lerp_(*self._averaged, 1 - decay)
+            decay = min(config.average_decay, self.step / (self.step + 9))
+            torch._foreach_lerp_(self._averaged_tensors, self._trained_tensors, 1 - decay)
         after_stage("update")
-        return dict(zip(losses, figures.tolist(), strict=False))
+        return dict(zip(losses, figures[:-1].tolist(), strict=True))
 
     def find_gradient(
         self, batches: list[Batch], after_stage: Callable[[str], None] = lambda _: None
     ) -> dict[str, Tensor]:
-        """Of the whole team's step. Returns this process's share of the losses."""
+        """Of the step of all processes together. Returns this process's share of the losses."""
         context = self._context
         sums: dict[str, Tensor] = {}
         seed = (self._recipe.seed << 32 | self.step) * context.size + context.rank
@@ -86,22 +87,28 @@ class TrainState:
         self._optimiser.zero_grad()
         totals = context.sum(sum(batch.counts for batch in batches))
         for batch in batches:
-            is_early = context.size > 1 and batch is not batches[-1]
-            with self._shared.no_sync() if is_early else nullcontext():  # type: ignore[operator]
-                losses = self._shared(batch, totals, after_stage)
+            only_accumulates = context.size > 1 and batch is not batches[-1]
+            with self._parallel.no_sync() if only_accumulates else nullcontext():  # type: ignore[operator]
+                losses = self._parallel(batch, totals, after_stage)
                 # The shares must add up, but DDP takes their mean.
-                (torch.stack([*losses.values()]).sum() * context.size).backward()
+                total = torch.stack([*losses.values()]).sum() * context.size
+                total.backward()
             sums = {name: loss.detach() + sums.get(name, 0) for name, loss in losses.items()}
             after_stage("backward")
         return sums
 
     def state(self) -> dict[str, Any]:
-        whole = self._objective.state_dict()
+        """All that resuming needs. The tensors are not copies."""
+        training_layers = {
+            name: tensor
+            for name, tensor in self._objective.state_dict().items()
+            if not name.startswith("network.")
+        }
         return {
             "step": self.step,
             "skipped_steps": self.skipped_steps,
             "network": self.network.state_dict(),
-            "training_layers": {n: t for n, t in whole.items() if not n.startswith("network.")},
+            "training_layers": training_layers,
             "result": self.result.state_dict(),
             "optimiser": self._optimiser.state_dict(),
         }
@@ -113,6 +120,11 @@ class TrainState:
         self._objective.load_state_dict(state.get("training_layers", {}), strict=False)
         self.result.load_state_dict(state["result"])
         self._optimiser.load_state_dict(state["optimiser"])
+        # Fused AdamW needs each moment in its parameter's memory layout, which a file loses.
+        for parameter, entries in self._optimiser.state.items():
+            for name in ("exp_avg", "exp_avg_sq"):
+                entries[name] = torch.empty_like(parameter).copy_(entries[name])
+            entries["step"] = entries["step"].clone()  # so that the file is let go
 
 
 def _floating_state(network: Network) -> list[Tensor]:

@@ -35,7 +35,8 @@ def data_set(root, frames, **options):
 
 
 def small(recipe, *overrides):
-    points = ["losses.points=512"] * ("max_deeplab" not in str(recipe))
+    has_points = hasattr(load_recipe(Path(recipe), []).losses, "points")
+    points = ["losses.points=512"] if has_points else []
     return [*SMALL, *points, *overrides]
 
 

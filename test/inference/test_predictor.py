@@ -73,6 +73,11 @@ def test_views_and_read_only_arrays_give_the_same_result(lite, harbour):
     np.testing.assert_array_equal(lite(view).panoptic, lite(harbour.rgb).panoptic)
 
 
+def test_only_auto_on_the_cpu_is_an_unnamed_lite(lite):
+    assert Predictor.load("auto", "cpu", precision="plain").is_unnamed_lite
+    assert not lite.is_unnamed_lite
+
+
 def test_misuse_is_named(lite):
     for picture in (np.zeros((9, 9)), np.zeros((9, 9, 3)), np.zeros((9, 9, 4), np.uint8), "a.jpg"):
         with pytest.raises(PansrError, match="uint8 RGB"):

@@ -28,6 +28,7 @@ def assert_same_answers(predictor, pictures):
     for rgb in pictures:
         result = agreement(reference(rgb), predictor(rgb), reference.min_confidence)
         assert result.same_pixels >= 0.995 and result.lone_obstacles == 0
+    assert not predictor.warnings  # or it has compared the plain path with itself
 
 
 @pytest.mark.parametrize("device", DEVICES)
@@ -60,16 +61,16 @@ def test_the_published_shapes_in_half_precision(model, seeded_file, harbour):
 def test_a_wrong_kernel_is_caught_at_start_up(monkeypatch):
     right = deformable._sample_cpu
     monkeypatch.setattr(deformable, "_sample_cpu", lambda *inputs: right(*inputs).roll(1, 2))
-    with pytest.raises(ModelError, match="use precision plain"):
-        Predictor.load("lite", "cpu")
-    assert Predictor.load("lite", "cpu", precision="plain").runs_on == "cpu, plain"
+    with pytest.raises(ModelError, match="differs from plain float32"):
+        Predictor.load("lite", "cpu", precision="float32")
+    assert Predictor.load("lite", "cpu").runs_on == "cpu, plain"
 
 
 def test_a_wrong_merge_is_caught_at_start_up(monkeypatch):
     right = ownership_cpu._resize_rows
     monkeypatch.setattr(ownership_cpu, "_resize_rows", lambda *inputs: right(*inputs).flip(0))
     with pytest.raises(ModelError, match="merged labels differ"):
-        Predictor.load("lite", "cpu")
+        Predictor.load("lite", "cpu", precision="float32")
 
 
 @pytest.mark.skipif(not HAS_TRITON, reason="Triton is not installed")

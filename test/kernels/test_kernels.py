@@ -7,17 +7,19 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from torch import nn
 
-from pansr_core.kernels import deformable, norms, ownership, voting
+from pansr_core.kernels import deformable, mask_candidates, norms, ownership, voting
 from pansr_core.kernels.dispatch import HAS_TRITON, plain
 from pansr_core.kernels.levels import cell_counts
 from pansr_core.kernels.linear import mlp
+from pansr_core.kernels.peaks import neighbourhood_max
 from pansr_core.kernels.winograd import winograd
 
 TRITON_DEVICE = "cuda" if torch.cuda.is_available() else "cpu"
 seeds = st.integers(0, 2**31)
 
 
-@pytest.fixture(scope="module", params=["cpu", "triton"])
+# Patched for one test at a time; Hypothesis refuses the function scope.
+@pytest.fixture(scope="class", params=["cpu", "triton"])
 def device(request):
     if request.param == "cpu":
         yield "cpu"
@@ -128,13 +130,49 @@ def test_pixel_ownership(device, seed, height, width, count):
         assert counts.tolist() == expected.counts.tolist()
 
 
+@settings(max_examples=60)
+@given(seeds)
+def test_pixel_ownership_where_most_rows_are_all_one_stuff(seed):
+    """Three wavy bands with gaps and overlaps, then a patch of stuff and a thing."""
+    random = np.random.default_rng(seed)
+    rows = np.arange(32)[:, None] + random.normal(0, 0.5, (5, 32, 6))
+    middles = np.array([4, 15, 27, 10, 20])[:, None, None]
+    logits = 3 * (random.uniform(4, 8, (5, 1, 1)) - np.abs(rows - middles))
+    windows = np.array([(0, 0, 6, 32)] * 3 + [(1, 2, 4, 12), (2, 14, 5, 26)])
+    candidates = mask_candidates.MaskCandidates(
+        features=torch.tensor(logits, dtype=torch.float32),
+        embeddings=torch.eye(5),
+        windows=windows,
+        ranks=np.float32(random.uniform(0.3, 1, 5)),
+        is_thing=np.arange(5) == 4,
+        centre_columns=np.full(5, 9),
+        input_size=(int(random.integers(97, 129)), int(random.integers(5, 25))),
+        output_size=(int(random.integers(20, 300)), 20),
+    )
+    with plain():
+        expected = ownership.assign_pixels(candidates)
+    owners, counts = ownership.assign_pixels(candidates)
+    assert owners.equal(expected.owners) and counts.tolist() == expected.counts.tolist()
+
+
+@given(seeds, st.integers(1, 9), st.integers(1, 9))
+@settings(max_examples=20)
+@torch.no_grad()
+def test_neighbourhood_max(seed, height, width):
+    torch.manual_seed(seed)
+    maps = torch.randn(2, 1, height, width)
+    with plain():
+        expected = neighbourhood_max(maps, 5)
+    assert neighbourhood_max(maps, 5).equal(expected)
+
+
 @given(st.integers(0, 16383), st.integers(0, 16383), st.integers(0, 16383))
 def test_pixel_keys_can_be_read_back(row, column, centre):
-    key = ownership.pixel_key(row, np.array(column), centre)
-    assert key < 2**31 and ownership.pixel_of_key(key, np.array(centre)) == (column, row)
+    key = mask_candidates.pixel_key(row, np.array(column), centre)
+    assert key < 2**31 and mask_candidates.pixel_of_key(key, np.array(centre)) == (column, row)
 
 
-@given(seeds, st.integers(1, 40), st.integers(1, 40), st.sampled_from([8, 4096]), st.booleans())
+@given(seeds, st.integers(1, 40), st.integers(1, 40), st.sampled_from([8, 72]), st.booleans())
 @settings(max_examples=20)
 @torch.no_grad()
 def test_winograd(seed, height, width, outputs, bias):

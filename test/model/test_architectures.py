@@ -1,5 +1,6 @@
 """One contract for every architecture: it learns, and every command takes the result."""
 
+import functools
 import json
 import subprocess
 import sys
@@ -28,13 +29,23 @@ def data(tmp_path_factory):
     return data_set(tmp_path_factory.mktemp("data"), FRAMES)
 
 
-@pytest.fixture(scope="module", params=ARCHITECTURES)
-def run(request, data, tmp_path_factory):
-    """The folder of a run that overfits two frames from scratch."""
-    out = tmp_path_factory.mktemp("run")
-    length = ("steps=250", "optimiser.learning_rate=2e-3")
-    app(train_arguments(request.param, data, out, *PLAIN, *length), standalone_mode=False)
-    return out
+@pytest.fixture(scope="module")
+def overfitted(data, tmp_path_factory):
+    """Gives the folder of a recipe's run that overfits two frames from scratch."""
+
+    @functools.cache
+    def run_of(recipe):
+        out = tmp_path_factory.mktemp("run")
+        length = ("steps=250", "optimiser.learning_rate=2e-3")
+        app(train_arguments(recipe, data, out, *PLAIN, *length), standalone_mode=False)
+        return out
+
+    return run_of
+
+
+@pytest.fixture(params=ARCHITECTURES)
+def run(request, overfitted):
+    return overfitted(request.param)
 
 
 def test_it_overfits_and_evaluate_agrees_with_its_card(run, data, pansr, tmp_path):
@@ -63,6 +74,7 @@ def test_any_size_gives_consistent_labels_and_the_plain_answers(run, device):
         np.testing.assert_array_equal(result.semantic, expected)
     fast.min_confidence = 1.01
     assert plain(FRAMES[0].rgb).obstacles and not fast(FRAMES[0].rgb).obstacles
+    assert fast(FRAMES[0].rgb, min_confidence=0).obstacles and not fast.warnings
 
 
 @torch.no_grad()
@@ -105,6 +117,8 @@ def test_the_node_takes_it(run):
     assert [o.area_px for o in found] == [o.area_px for o in expected] != []
 
 
+# PanSR's export is checked in the same ways, and more, with lite in test_fast_paths.
+@pytest.mark.parametrize("run", ["max_deeplab_lite"], indirect=True)
 def test_export(run, pansr, tmp_path):
     onnx = pytest.importorskip("onnx")
     path = tmp_path / "model.onnx"
@@ -112,6 +126,7 @@ def test_export(run, pansr, tmp_path):
     model = onnx.load(path)
     assert [(entry.domain, entry.version) for entry in model.opset_import] == [("", 18)]
     assert {node.domain for node in model.graph.node} == {""} and not model.functions
+    assert "boxes" not in [output.name for output in model.graph.output]
     exported = Predictor.load(path, "cpu")
     plain = Predictor.load(run, "cpu", precision="plain")
     for size in ((128, 96), (200, 700)):

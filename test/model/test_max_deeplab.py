@@ -18,7 +18,7 @@ from pansr_core.model.max_deeplab.dual_path import DualPath
 from pansr_core.model.max_deeplab.network import MaXDeepLab
 from pansr_core.structures.classes import BOAT, BUOY, LARS_CLASSES, SKY, VOID_CLASS, WATER
 from pansr_core.training.max_deeplab.losses import match
-from pansr_core.training.max_deeplab.objective import MaXDeepLabObjective, Weights
+from pansr_core.training.max_deeplab.objective import LossWeights, MaXDeepLabObjective
 from pansr_core.training.targets import IGNORED, TargetList, pad_targets
 
 
@@ -116,7 +116,7 @@ def test_the_four_losses_of_a_case_worked_by_hand():
     """Three slots and four cells: two of target A, one of target B, and one void."""
     stages = [{"stride": 4, "width": 8, "blocks": 1, "dual_path": True}]
     config = MaXDeepLabConfig(backbone=None, stages=stages, slots=3)
-    objective = MaXDeepLabObjective(MaXDeepLab(config, classes=2), Weights(), False)
+    objective = MaXDeepLabObjective(MaXDeepLab(config, classes=2), LossWeights(), False)
     index = torch.tensor([[[1, 1, 2, IGNORED]]]).repeat_interleave(4, 1).repeat_interleave(4, 2)
     wanted = pad_targets(
         [TargetList(np.array([1, 2]), np.array([1, 2]), np.zeros((2, 4)), np.ones(2))]

@@ -1,5 +1,6 @@
 """The network and the merge against outputs of the authors' own implementation."""
 
+import functools
 from contextlib import nullcontext
 
 import numpy as np
@@ -8,6 +9,7 @@ import torch
 from seeded import PARITY
 
 from pansr_core.checkpoints.store import load_checkpoint
+from pansr_core.inference.engines import working_copy
 from pansr_core.inference.folding import fold_norms
 from pansr_core.kernels.dispatch import plain
 from pansr_core.kernels.levels import split_levels
@@ -41,10 +43,10 @@ def assert_same_segments(segmentation, vectors):
     assert (segmentation.panoptic == labels[vectors["segment_ids"]]).mean() >= 0.999
 
 
-def dense_maps(network, images, encoding):
+def dense_maps(network, backbone_maps, encoding):
     maps = {"mask_features": encoding.mask_features}
     pyramids = {
-        "backbone": ((4, 8, 16, 32), network.backbone(images)),
+        "backbone": ((4, 8, 16, 32), backbone_maps),
         "pyramid": (network.config.encoder_strides, split_levels(encoding.memory, encoding.sizes)),
     }
     sizes, centre, objectness, regression = encoding.proposal_maps
@@ -56,20 +58,26 @@ def dense_maps(network, images, encoding):
     return maps
 
 
+@pytest.fixture(scope="module")
+def seeded_network(seeded_file):
+    return functools.cache(lambda model: load_checkpoint(seeded_file(model)).network)
+
+
 @every_path
 @pytest.mark.parametrize("case", ["resnet50_crowded", "resnet50_sparse", "swin_l"])
 @torch.no_grad()
-def test_network(case, path, device, seeded_file, monkeypatch):
+def test_network(case, path, device, seeded_network, monkeypatch):
     monkeypatch.setattr(torch.backends.cudnn, "allow_tf32", False)
     vectors = np.load(PARITY / f"{case}.npz")
-    network = load_checkpoint(seeded_file(case.split("_")[0].replace("swin", "swin_l"))).network
+    network = working_copy(seeded_network("swin_l" if case == "swin_l" else "resnet50"), device)
     if path is not plain:
         fold_norms(network)
-    network.to(device)
     images = normalise_and_pad(torch.from_numpy(vectors["image"]).permute(2, 0, 1)[None].to(device))
+    backbone_maps = []
+    network.backbone.register_forward_hook(lambda _, __, output: backbone_maps.extend(output))
     with path():
         encoding = network.encode(images)
-        maps = dense_maps(network, images, encoding)
+        maps = dense_maps(network, backbone_maps, encoding)
         monkeypatch.setattr(network, "encode", lambda _: encoding)
         prediction = network(images)
         sizes = vectors["image"].shape[:2], tuple(vectors["output_size"])

@@ -1,5 +1,6 @@
 """Recipe files, and the parts that the ablations exchange."""
 
+import functools
 from pathlib import Path
 
 import pytest
@@ -78,6 +79,9 @@ def test_a_recipe_inherits_from_its_base_but_not_from_itself(tmp_path):
     (tmp_path / "b.yaml").write_text("base: a.yaml\ndata: {roll_deg: 3}")
     data = load_recipe(tmp_path / "b.yaml", []).data
     assert (data.crop, data.colour, data.roll_deg) == ((384, 512), 0.25, 3)
+    named = "base: lite\nnetwork: {architecture: pansr}"
+    (tmp_path / "c.yaml").write_text(named)
+    assert load_recipe(tmp_path / "c.yaml", []) == load_recipe(Path("lite"), [])
     (tmp_path / "a.yaml").write_text("base: b.yaml")
     with pytest.raises(PansrError, match="its own base"):
         load_recipe(tmp_path / "b.yaml", [])
@@ -89,6 +93,7 @@ def test_a_recipe_inherits_from_its_base_but_not_from_itself(tmp_path):
 def one_step(tmp_path_factory):
     root = data_set(tmp_path_factory.mktemp("data"), frames_of(HARBOUR))
 
+    @functools.cache  # the comparisons share their baselines
     def run(recipe, *overrides):
         train_state, samples = learner_and_samples(recipe, root, *overrides)
         losses = train_state.learn([samples.batch(range(2))])

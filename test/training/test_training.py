@@ -42,8 +42,10 @@ from pansr_core.structures.labels import LabelledFrame, Labels, lars_segment
 from pansr_core.training.fine_tuning import carry_over
 from pansr_core.training.recipe_files import load_recipe
 from pansr_core.training.run_folder import RunFolder
+from pansr_core.training.state_file import read_state
 
 STORED = Path(__file__).parents[1] / "fixtures" / "stored"
+STATE = "state.safetensors"
 
 
 @pytest.fixture(scope="module")
@@ -94,7 +96,7 @@ def test_a_run_killed_while_it_saves_resumes_to_the_same_weights(train, data, tm
         *train_arguments("lite_short", data, broken, *length),
     ]
     with subprocess.Popen(command) as process:
-        while not all((broken / name).exists() for name in ("state.pt", ".state.pt.partial")):
+        while not all((broken / name).exists() for name in (STATE, f".{STATE}.partial")):
             assert process.poll() is None
             time.sleep(0.002)
         process.kill()
@@ -102,14 +104,16 @@ def test_a_run_killed_while_it_saves_resumes_to_the_same_weights(train, data, tm
     assert_same_weights(whole, broken)
 
 
-def test_a_run_stored_in_format_1_goes_on(pansr, data, tmp_path):
+def test_a_run_stored_in_format_1_goes_on(pansr, data, tmp_path, monkeypatch):
     stored = lzma.decompress((STORED / "state_1.pt.xz").read_bytes())
     (tmp_path / "state.pt").write_bytes(stored)
     before = torch.load(tmp_path / "state.pt")["learner"]
+    monkeypatch.delattr(torch, "load")  # it can run code before torch 2.10
     command = ["train", STORED / "recipe_1.yaml", "--data", data, "--out", tmp_path, "--set"]
     status, printed = pansr(*command, "steps=2")
     assert status == 0 and "resuming from step 2" in printed
-    after = torch.load(tmp_path / "state.pt")["learner"]
+    after = read_state(tmp_path / STATE)["train_state"]
+    assert not (tmp_path / "state.pt").exists()
     torch.testing.assert_close({name: after[name] for name in before}, before, atol=0, rtol=0)
     assert "step 3/3" in pansr(*command, "steps=3")[1]
 
@@ -185,7 +189,7 @@ def gradient(train_state, batches):
 
 
 @pytest.mark.parametrize("recipe", ARCHITECTURES)
-def test_accumulation_and_recomputation_give_the_same_gradient(recipe, data):
+def test_accumulation_and_checkpointing_give_the_same_gradient(recipe, data):
     frozen = "optimiser.frozen_batch_norm=true"  # as its statistics would be each part's own
     whole, samples = learner_and_samples(recipe, data, frozen)
     thrifty, _ = learner_and_samples(recipe, data, frozen, "checkpoint_activations=true")

@@ -11,7 +11,8 @@ class AxisAttention(nn.Module):
         super().__init__()
         self.heads = heads
         self.reach = reach
-        self.parts = [width // heads // 2, width // heads // 2, width // heads]
+        value_width = width // heads
+        self.parts = [value_width // 2, value_width // 2, value_width]  # query, key, value
         self.inputs = nn.Linear(inputs, 2 * width)
         # For queries, keys and values, by the key's place less the query's.
         self.positions = nn.Embedding(2 * reach + 1, sum(self.parts))

@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import Field, NonNegativeFloat, model_validator
 
-from pansr_core.model.contract import Count, Depth
+from pansr_core.model.contract import ArchitectureConfig, Count, Depth
 from pansr_core.support.settings import Settings
 
 ATTENTION_STRIDE = 16  # finer stages are convolutional
@@ -28,7 +28,7 @@ class Attentions(Settings):
     pixel_to_pixel: bool = True  # axial; without it, a 3x3 convolution
 
 
-class MaXDeepLabConfig(Settings):
+class MaXDeepLabConfig(ArchitectureConfig):
     architecture: Literal["max_deeplab"] = "max_deeplab"
     backbone: str | None = "resnet50"  # None is one convolution to stride 2
     backbone_stride: Literal[8, 16, 32] = 8  # its later stages are left out
@@ -56,10 +56,6 @@ class MaXDeepLabConfig(Settings):
     least_pixel_confidence: float = Field(0.4, gt=0, lt=1)
     least_thing_area: NonNegativeFloat = 100  # pixels of a 641x641 picture
     least_stuff_area: NonNegativeFloat = 1600
-
-    @property
-    def query_kinds(self) -> tuple[slice, ...]:
-        return (slice(None),)
 
     @model_validator(mode="after")
     def _check_stages(self) -> "MaXDeepLabConfig":

@@ -2,7 +2,6 @@
 
 import math
 
-import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 from torchvision.ops import Conv2dNormActivation
@@ -35,6 +34,8 @@ def pixel_head(width: int) -> nn.Sequential:
 
 
 class MaXDeepLab(Network):
+    config: MaXDeepLabConfig
+
     def __init__(self, config: MaXDeepLabConfig, classes: int, pretrained: bool = False) -> None:
         super().__init__()
         self.config = config
@@ -64,6 +65,9 @@ class MaXDeepLab(Network):
         nn.init.constant_(self.class_head.bias.data[:1], math.log(odds))
         nn.init.constant_(mask_norm.weight, _FIRST_MASK_GAIN)
 
+    def checkpointed_blocks(self) -> list[nn.Module]:
+        return [*super().checkpointed_blocks(), *self.stages]
+
     def forward(self, images: Tensor) -> Prediction:
         return self.heads(*self.paths(images))
 
@@ -81,7 +85,5 @@ class MaXDeepLab(Network):
         class_logits = self.class_head(self.class_feature(memory)).float()
         embeddings = self.mask_head(memory)
         features = F.normalize(self.pixel_head(pixels), eps=1e-4)
-        ones = torch.ones_like(class_logits[..., :2])
-        boxes = torch.cat([ones / 2, ones], dim=2)
         total = checksum(class_logits, embeddings, features)
-        return Prediction(class_logits, boxes, embeddings, features, total)
+        return Prediction(class_logits, None, embeddings, features, total)

@@ -32,12 +32,15 @@ class Block(nn.Module):
         self.branch = _residual_branch(config, stage)
         # Small, so that a deep stack starts near the identity.
         nn.init.constant_(self.branch[-1][-1].weight, 0.1)  # type: ignore[arg-type, index]
-        self.drop = StochasticDepth(config.drop_path * (stage.stride == ATTENTION_STRIDE), "row")
+        drop_path = config.drop_path if stage.stride == ATTENTION_STRIDE else 0.0
+        self.drop = StochasticDepth(drop_path, "row")
         self.exchange = DualPath(config, stage.width) if stage.dual_path else None
 
     def forward(self, maps: Tensor, memory: Tensor) -> tuple[Tensor, Tensor]:
         maps = (maps + self.drop(self.branch(maps))).relu()
-        return (maps, memory) if self.exchange is None else self.exchange(maps, memory)
+        if self.exchange is None:
+            return maps, memory
+        return self.exchange(maps, memory)
 
 
 class FusedStage(nn.Module):
@@ -50,20 +53,23 @@ class FusedStage(nn.Module):
         alike = [n for n, (stride, _) in enumerate(earlier[:-1]) if stride == stage.stride]
         self.sources = [*alike[-2:], len(earlier) - 1]
         self.zooms = [earlier[source][0] / stage.stride for source in self.sources]
+        source_widths = [earlier[source][1] for source in self.sources]
         self.fuse = nn.ModuleList(
             nn.Identity() if width == stage.width else conv_norm(width, stage.width)
-            for _, width in (earlier[source] for source in self.sources)
+            for width in source_widths
         )
         self.blocks = nn.ModuleList(Block(config, stage) for _ in range(stage.blocks))
 
     def forward(self, earlier: list[Tensor], memory: Tensor) -> tuple[Tensor, Tensor]:
         parts = []
         for source, zoom, project in zip(self.sources, self.zooms, self.fuse, strict=True):
-            maps = earlier[source]  # projected on the coarser side, which is cheaper
-            maps = project(F.avg_pool2d(maps, round(1 / zoom)) if zoom < 1 else maps)
-            parts.append(
-                F.interpolate(maps, scale_factor=zoom, mode="bilinear") if zoom > 1 else maps
-            )
+            maps = earlier[source]
+            if zoom < 1:
+                maps = F.avg_pool2d(maps, round(1 / zoom))
+            maps = project(maps)  # on the coarser side, which is cheaper
+            if zoom > 1:
+                maps = F.interpolate(maps, scale_factor=zoom, mode="bilinear")
+            parts.append(maps)
         maps = sum(parts[1:], parts[0]).relu()
         for block in self.blocks:
             maps, memory = block(maps, memory)

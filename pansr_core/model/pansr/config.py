@@ -4,13 +4,12 @@ from typing import Literal
 
 from pydantic import model_validator
 
-from pansr_core.model.contract import Count, Depth
-from pansr_core.support.settings import Settings
+from pansr_core.model.contract import ArchitectureConfig, Count, Depth
 
 STRIDES = (4, 8, 16, 32, 64)
 
 
-class PanSRConfig(Settings):
+class PanSRConfig(ArchitectureConfig):
     architecture: Literal["pansr"] = "pansr"
     backbone: str = "resnet50"
     width: Count = 256
@@ -32,6 +31,7 @@ class PanSRConfig(Settings):
 
     @property
     def query_kinds(self) -> tuple[slice, ...]:
+        """Stuff, then things."""
         return slice(self.stuff_queries), slice(self.stuff_queries, None)
 
     @property

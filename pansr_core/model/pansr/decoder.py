@@ -31,15 +31,19 @@ class SelfAttention(nn.Module):
         self.output = nn.Linear(config.width, config.width)
 
     def forward(self, content: Tensor, positions: Tensor, bias: Tensor) -> Tensor:
+        """content and positions [B, Q, D]; bias [B, 1, 1 or Q, Q]. Values get no positions."""
         split = 2 * content.shape[-1]
         weight = self.inputs.weight
         offset = self.inputs.bias
         queries, keys = F.linear(content + positions, weight[:split], offset[:split]).chunk(2, -1)
         values = F.linear(content, weight[split:], offset[split:])
-        q, k, v = (
-            t.unflatten(2, (self.heads, -1)).transpose(1, 2) for t in (queries, keys, values)
+        attended = F.scaled_dot_product_attention(
+            self._by_head(queries), self._by_head(keys), self._by_head(values), bias
         )
-        return self.output(F.scaled_dot_product_attention(q, k, v, bias).transpose(1, 2).flatten(2))
+        return self.output(attended.transpose(1, 2).flatten(2))
+
+    def _by_head(self, tokens: Tensor) -> Tensor:
+        return tokens.unflatten(2, (self.heads, -1)).transpose(1, 2)
 
 
 class DecoderLayer(nn.Module):
@@ -55,11 +59,12 @@ class DecoderLayer(nn.Module):
     def forward(
         self, queries: Queries, positions: Tensor, bias: Tensor, memory: Tensor, sizes: LevelSizes
     ) -> Tensor:
-        x, boxes = queries
-        x = add_layer_norm(x, self.self_attention(x, positions, bias), self.self_attention_norm)
-        attended = self.attention(x + positions, boxes, memory, sizes)
-        x = add_layer_norm(x, attended, self.attention_norm)
-        return add_layer_norm(x, self.feed_forward(x), self.feed_forward_norm)
+        content = queries.content
+        attended = self.self_attention(content, positions, bias)
+        content = add_layer_norm(content, attended, self.self_attention_norm)
+        attended = self.attention(content + positions, queries.boxes, memory, sizes)
+        content = add_layer_norm(content, attended, self.attention_norm)
+        return add_layer_norm(content, self.feed_forward(content), self.feed_forward_norm)
 
 
 class Decoder(nn.Module):

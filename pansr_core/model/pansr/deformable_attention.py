@@ -30,11 +30,10 @@ class DeformableAttention(nn.Module):
         for linear in (self.weights, self.values, self.output):
             linear.bias.zero_()
         heads, _, points = self.layout
-        # On the CPU by name, because a checkpoint's network is built without memory.
-        angles = torch.arange(heads, device="cpu") * (2 * math.pi / heads)
+        angles = torch.arange(heads) * (2 * math.pi / heads)
         directions = torch.stack([angles.cos(), angles.sin()], dim=1)
         directions /= directions.abs().amax(1, keepdim=True)
-        steps = torch.arange(1, points + 1, device="cpu")[:, None]
+        steps = torch.arange(1, points + 1)[:, None]
         self.offsets.bias.view(*self.layout, 2).copy_(directions[:, None, None] * steps)
 
     def forward(

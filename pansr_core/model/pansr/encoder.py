@@ -63,15 +63,14 @@ class Encoder(nn.Module):
         return cells, sizes
 
     def _positions(self, sizes: LevelSizes) -> Tensor:
+        """[cells, D]: each cell's row and column codes, plus its level's."""
         levels = []
         for (height, width), code in zip(sizes, self.level_codes, strict=True):
-            rows, columns = (
-                (_axis_codes(cells, len(half), code.device) + half).to(code.dtype)
-                for cells, half in zip((height, width), code.chunk(2), strict=True)
-            )
-            levels.append(
-                torch.cat(torch.broadcast_tensors(rows[:, None], columns), 2).flatten(0, 1)
-            )
+            row_half, column_half = code.chunk(2)
+            rows = (_axis_codes(height, len(row_half), code.device) + row_half).to(code.dtype)
+            columns = _axis_codes(width, len(column_half), code.device) + column_half
+            grids = torch.broadcast_tensors(rows[:, None], columns.to(code.dtype))
+            levels.append(torch.cat(grids, dim=2).flatten(0, 1))
         return torch.cat(levels)
 
 
@@ -87,6 +86,7 @@ class MaskFeatures(nn.Module):
         self.output = nn.Conv2d(width, width, 1)
 
     def forward(self, stride_4: Tensor, finest: Tensor) -> Tensor:
+        """The backbone's finest map and the encoder's -> [B, D, H/4, W/4]."""
         stride_4 = self.lateral(stride_4)
         if finest.shape[2:] != stride_4.shape[2:]:
             finest = finest.contiguous(memory_format=torch.channels_last)

@@ -27,7 +27,8 @@ class ConvNorm(nn.Module):
 def _waves(length: int, device: torch.device) -> tuple[Tensor, Tensor]:
     entry = torch.arange(length, device=device)
     frequency = 2 * math.pi / 10000 ** (2 * (entry // 2) / length)
-    return frequency, entry % 2 * (math.pi / 2)
+    phase = (entry % 2) * (math.pi / 2)  # makes every second sine a cosine
+    return frequency, phase
 
 
 def sine_codes(fractions: Tensor, length: int) -> Tensor:

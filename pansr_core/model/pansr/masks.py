@@ -12,13 +12,18 @@ def mask_windows(boxes: Tensor, is_limited: Tensor, height: int, width: int, mas
 
     boxes [..., (cx, cy, w, h)]; where `is_limited` [...] is false, the window is the whole grid.
     """
-    limits = []
-    (share, least) = _GROWTH[masks]
-    for centre, size, cells in ((0, 2, width), (1, 3, height)):
-        reach = (boxes[..., size] + (share * boxes[..., size]).clamp_min(least / cells)) / 2
-        reach = torch.where(is_limited, reach, 2)
-        first = ((boxes[..., centre] - reach) * (cells - 1)).ceil().clamp(0, cells)
-        end = (((boxes[..., centre] + reach) * (cells - 1)).floor() + 1).clamp(0, cells)
-        limits.append((first, end))
-    (left, right), (top, bottom) = limits
+    left, right = _span(boxes[..., 0], boxes[..., 2], is_limited, width, masks)
+    top, bottom = _span(boxes[..., 1], boxes[..., 3], is_limited, height, masks)
     return torch.stack([left, top, right, bottom], dim=-1).int()
+
+
+def _span(
+    centres: Tensor, sizes: Tensor, is_limited: Tensor, cells: int, masks: str
+) -> tuple[Tensor, Tensor]:
+    """Along one axis: the first cell, and one past the last."""
+    share, least_cells = _GROWTH[masks]
+    growth = (share * sizes).clamp_min(least_cells / cells)
+    reach = torch.where(is_limited, (sizes + growth) / 2, 2)
+    first = ((centres - reach) * (cells - 1)).ceil()
+    last = ((centres + reach) * (cells - 1)).floor()
+    return first.clamp(0, cells), (last + 1).clamp(0, cells)

@@ -43,6 +43,8 @@ class Encoding(NamedTuple):
 
 
 class PanSR(Network):
+    config: PanSRConfig
+
     def __init__(self, config: PanSRConfig, classes: int, pretrained: bool = False) -> None:
         super().__init__()
         self.config = config
@@ -60,7 +62,19 @@ class PanSR(Network):
         self.decoder = Decoder(config)
         self.class_head = nn.Linear(width, 1 + classes)
         self.mask_head = MLP(width, width, width, width)
-        nn.init.constant_(self.class_head.bias, -math.log(99))
+        nn.init.constant_(self.class_head.bias, -math.log(99))  # a probability of 0.01
+
+    def parameters_without_decay(self) -> list[nn.Parameter]:
+        return [*super().parameters_without_decay(), self.encoder.level_codes]
+
+    def checkpointed_blocks(self) -> list[nn.Module]:
+        return [
+            *super().checkpointed_blocks(),
+            *self.encoder.inputs,
+            *self.encoder.layers,
+            *self.proposals.dense_heads(),
+            *self.decoder.layers,
+        ]
 
     def forward(self, images: Tensor) -> Prediction:
         """Stuff queries come first, then the proposals. An unused slot scores no class."""
@@ -69,10 +83,18 @@ class PanSR(Network):
         states = self.decoder(queries, used[:, None], encoding.memory, encoding.sizes)
         content, boxes = self.decoder.output(states[-1])
         class_logits, mask_embeddings = self.heads(content)
-        results = (class_logits, boxes, mask_embeddings, encoding.mask_features)
-        total = checksum(*results, *encoding.proposal_maps[1:])
+        maps = encoding.proposal_maps
+        total = checksum(
+            class_logits,
+            boxes,
+            mask_embeddings,
+            encoding.mask_features,
+            maps.centre_logits,
+            maps.objectness_logits,
+            maps.regression,
+        )
         class_logits = torch.where(used[..., None], class_logits, _UNUSED_SLOT_LOGIT)
-        return Prediction(class_logits, *results[1:], total)
+        return Prediction(class_logits, boxes, mask_embeddings, encoding.mask_features, total)
 
     def encode(self, images: Tensor) -> Encoding:
         features = self.backbone(images)

@@ -3,7 +3,6 @@
 import math
 
 import torch
-import torch.nn.functional as F
 from torch import Tensor, nn
 
 from pansr_core.kernels.levels import (
@@ -13,12 +12,14 @@ from pansr_core.kernels.levels import (
     split_levels,
     take_cells,
 )
+from pansr_core.kernels.peaks import neighbourhood_max
 from pansr_core.kernels.voting import nearest_centre, pool_votes
 from pansr_core.model.pansr.config import PanSRConfig
 from pansr_core.model.pansr.layers import ConvNorm
 from pansr_core.model.pansr.proposals import Classifier, ProposalMaps, Proposals, ProposalSource
 
 _LEAST_PEAK = 0.1
+_PEAK_WINDOW = 5  # cells
 
 
 def _tower(config: PanSRConfig, outputs: int, bias: float = 0) -> nn.Sequential:
@@ -29,7 +30,8 @@ def _tower(config: PanSRConfig, outputs: int, bias: float = 0) -> nn.Sequential:
         assert conv.bias is not None
         nn.init.normal_(conv.weight, std=0.01)
         nn.init.constant_(conv.bias, bias if conv is last else 0)
-    return nn.Sequential(*(ConvNorm(conv, config.norm_groups, relu=True) for conv in hidden), last)
+    layers = [ConvNorm(conv, config.norm_groups, relu=True) for conv in hidden]
+    return nn.Sequential(*layers, last)
 
 
 class ProposalHead(nn.Module):
@@ -38,7 +40,8 @@ class ProposalHead(nn.Module):
         self.centre = _tower(config, 1)
         self.objectness = _tower(config, 1, bias=-math.log(99))
         self.regression = _tower(config, 4)
-        self.scale = nn.Parameter(torch.full((1,), config.regression_scale or 1024 / stride))
+        first_scale = config.regression_scale or 1024 / stride
+        self.scale = nn.Parameter(torch.full((1,), first_scale))
 
     def forward(self, features: Tensor) -> Tensor:
         """[B, (centre, objectness, dx, dy, w, h), H, W]."""
@@ -51,6 +54,9 @@ class ObjectCentricProposals(ProposalSource):
         super().__init__()
         self.count = config.proposals
         self.heads = nn.ModuleList(ProposalHead(config, s) for s in config.proposal_strides)
+
+    def dense_heads(self) -> list[nn.Module]:
+        return list(self.heads)
 
     def forward(self, levels: list[Tensor]) -> ProposalMaps:
         maps = flatten_levels([head(level) for head, level in zip(self.heads, levels, strict=True)])
@@ -73,7 +79,6 @@ class ObjectCentricProposals(ProposalSource):
 def _peak_scores(maps: ProposalMaps) -> Tensor:
     """The centre probability where it is the largest of its 5x5 neighbourhood, else 0."""
     probability = maps.centre_logits.sigmoid()[..., None]
-    largest = flatten_levels(
-        [F.max_pool2d(level, 5, 1, 2) for level in split_levels(probability, maps.sizes)]
-    )
+    levels = split_levels(probability, maps.sizes)
+    largest = flatten_levels([neighbourhood_max(level, _PEAK_WINDOW) for level in levels])
     return torch.where(probability == largest, probability, 0)[..., 0]

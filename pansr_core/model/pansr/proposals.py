@@ -42,13 +42,17 @@ class ProposalSource(nn.Module):
         nothing = levels[0].new_zeros(len(levels[0]), 0, 6, dtype=torch.float32)
         return ProposalMaps(sizes_of(levels), nothing[..., 0], nothing[..., 1], nothing[..., 2:])
 
+    def dense_heads(self) -> list[nn.Module]:
+        """The modules that run on whole levels."""
+        return []
+
     def select(self, maps: ProposalMaps, features: Tensor, classify: Classifier) -> Proposals:
         """`features` [B, cells, D] are the levels, flattened."""
         raise NotImplementedError
 
     def for_decoder(self, queries: Queries) -> Queries:
         """In training. Only the proposals' own prediction teaches their source."""
-        return Queries(*(field.detach() for field in queries))
+        return Queries(queries.content.detach(), queries.boxes.detach())
 
 
 class TopKProposals(ProposalSource):

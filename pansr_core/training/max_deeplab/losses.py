@@ -13,10 +13,10 @@ _TEMPERATURE = 0.3
 _TINY = 1e-5
 
 
-def dice_table(masks: Tensor, wanted: Tensor) -> Tensor:
-    """masks [B, N, pixels] and wanted [B, T, pixels] -> [B, N, T]."""
-    sizes = masks.sum(2, keepdim=True) + wanted.sum(2)[:, None]
-    return 2 * (masks @ wanted.mT) / (sizes + _TINY)
+def dice_table(masks: Tensor, targets: Tensor) -> Tensor:
+    """masks [B, N, pixels] and targets [B, T, pixels] -> [B, N, T]."""
+    sizes = masks.sum(2, keepdim=True) + targets.sum(2)[:, None]
+    return 2 * (masks @ targets.mT) / (sizes + _TINY)
 
 
 @torch.no_grad()
@@ -40,17 +40,18 @@ def pq_style_loss(
     Class and mask weigh each other, as constants: neither counts until the other is right.
     """
     matched = -dice.detach() * log_classes + log_classes.detach().exp() * (1 - dice)
-    unmatched = -log_no_object * ~pairs.any(2)
-    return (_MATCHED_WEIGHT * (matched * pairs).sum(2) + (1 - _MATCHED_WEIGHT) * unmatched).mean(1)
+    matched = torch.where(pairs, matched, 0).sum(2)
+    unmatched = torch.where(pairs.any(2), 0, -log_no_object)
+    return (_MATCHED_WEIGHT * matched + (1 - _MATCHED_WEIGHT) * unmatched).mean(1)
 
 
-def pixel_entropy(log_probabilities: Tensor, wanted: Tensor) -> Tensor:
-    """Cross-entropy, as the mean over the pixels that `wanted` [B, C, pixels] gives a label."""
-    return -(log_probabilities * wanted).sum((1, 2)) / wanted.sum((1, 2)).clamp_min(1)
+def pixel_cross_entropy(log_probabilities: Tensor, targets: Tensor) -> Tensor:
+    """The mean over the pixels that `targets` [B, C, pixels] gives a label."""
+    return -(log_probabilities * targets).sum((1, 2)) / targets.sum((1, 2)).clamp_min(1)
 
 
-def discrimination_loss(features: Tensor, wanted: Tensor, is_target: Tensor) -> Tensor:
+def discrimination_loss(features: Tensor, targets: Tensor, is_target: Tensor) -> Tensor:
     """Each pixel's unit embedding [B, D, pixels] must pick out its own mask's mean embedding."""
-    means = F.normalize(wanted @ features.mT, dim=2)
+    means = F.normalize(targets @ features.mT, dim=2)
     logits = (means @ features / _TEMPERATURE).masked_fill(~is_target[..., None], -1e4)
-    return pixel_entropy(logits.log_softmax(1), wanted)
+    return pixel_cross_entropy(logits.log_softmax(1), targets)
