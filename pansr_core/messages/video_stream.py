@@ -5,6 +5,7 @@ from typing import Any
 import av
 
 from pansr_core.errors import BadImageError
+from pansr_core.messages.h264_gaps import GapFinder
 from pansr_core.support.pictures import MOST_PIXELS
 
 _NAMES = {"h264": ("264", "avc"), "hevc": ("265", "hevc")}  # as parts of a format or an encoder
@@ -34,12 +35,16 @@ class VideoStream:
         self._decoder.options = {"err_detect": "explode", "max_pixels": str(MOST_PIXELS)}
         self._decoder.thread_type = "SLICE"  # threads that take whole frames would delay them
         self._tags: dict[int, Any] = {}
+        self._gaps = GapFinder()
         self._count = 0
         self._is_whole = False
 
     def decode(self, data: memoryview, tag: Any) -> list[tuple[Any, av.VideoFrame]]:
         """The frames that this packet completes, each with the `tag` of its own packet."""
-        packet = av.Packet(bytes(data))
+        content = bytes(data)
+        if self.codec == "h264" and self._gaps.follows_a_gap(content):
+            self._is_whole = False
+        packet = av.Packet(content)
         packet.pts = self._count
         self._tags[self._count] = tag
         self._tags.pop(self._count - _MOST_DELAYED, None)

@@ -18,6 +18,10 @@ _MOST_MARKS = 10_000
 _PASSING_MEMORY_S = 1.0
 _LONGEST_BRIDGE_S = 1.5  # between two scans whose poses cannot be compared
 _VIEW_INTERVAL_S = 0.5
+_UNSEEN_S = 0.15
+_BODY_RANGE_M = 15
+_BODY_RADIUS_M = 0.25
+_BODY_DEPTHS_M = np.array([0.5, 1, 1.5])
 
 
 class View(NamedTuple):
@@ -80,9 +84,18 @@ class LocalMap:
     def limit(self, scan: Scan, ego: EgoState) -> Scan:
         """`scan`, of the level frame `ego`, with its beams ended at every remembered obstacle."""
         placement = self.placement_in(ego) or Placement()
-        return with_obstacles(
-            scan, placement.to_parent(self.marks["place_m"]), self.marks["radius_m"]
-        )
+        places_m, radii_m = self.discs()
+        return with_obstacles(scan, placement.to_parent(places_m), radii_m)
+
+    def discs(self) -> tuple[np.ndarray, np.ndarray]:
+        """The places [N] and radii [N] of what is taken to be solid."""
+        marks = self.marks
+        # A mark lies before its obstacle. From abeam, what is behind the mark must block too.
+        is_unseen = (self.time_s - marks["seen_s"] > _UNSEEN_S) & (marks["misses"] == 0)
+        unseen = marks[is_unseen & (np.abs(marks["place_m"]) < _BODY_RANGE_M)]
+        bodies_m = (unseen["place_m"] + _BODY_DEPTHS_M[:, None] * unseen["direction"]).ravel()
+        radii_m = np.concatenate([marks["radius_m"], np.full(len(bodies_m), _BODY_RADIUS_M)])
+        return np.concatenate([marks["place_m"], bodies_m]), radii_m
 
     def _moved_to(self, ego: EgoState, time_s: float, settings: MapSettings) -> "LocalMap":
         elapsed_s = time_s - self.time_s
@@ -111,6 +124,7 @@ class LocalMap:
 def _placed(marks: np.ndarray, placement: Placement) -> np.ndarray:
     placed = marks.copy()
     placed["place_m"] = placement.to_parent(marks["place_m"])
+    placed["direction"] *= placement.turn
     return placed
 
 

@@ -13,6 +13,7 @@ MARK = np.dtype(
     [
         ("place_m", complex),
         ("radius_m", float),
+        ("direction", complex),  # of its beam, in which the obstacle goes on
         ("seen_s", float),
         ("misses", int),  # scans that have since shown water there
         ("track_id", int),  # 0 for a shore
@@ -91,6 +92,7 @@ def _new_marks(observation: Observation, held_beams: np.ndarray, time_s: float) 
         marks = np.zeros(len(beams), MARK)
         marks["place_m"] = ranges_m * directions[beams]
         marks["radius_m"] = ranges_m * HALF_BEAM_RAD
+        marks["direction"] = directions[beams]
         marks["seen_s"] = time_s
         marks["track_id"] = observation.track_ids[beams]
         marks["is_passing"] = np.isinf(observation.near_edges_m[beams])

@@ -54,7 +54,7 @@ def occupancy_grid(
         free_to_m = np.minimum(scan.ranges, scan.range_max) - resolution_m
         fill(view, view.near_edges_m + resolution_m, free_to_m, FREE)
 
-    marked = coordinates(local_map.marks["place_m"]).round()
+    marked = coordinates(local_map.discs()[0]).round()
     columns, rows = marked[((marked >= 0) & (marked < side)).all(1)].astype(int).T
     cells[rows, columns] = OCCUPIED
     return OccupancyGrid(cells, corner_m, resolution_m)
