@@ -3,13 +3,15 @@
 The level frame lies on the water below the camera: x along the boat's heading, y to port, z up.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from pansr_core.navigation.faults import BlindError, NotSetUpError
-from pansr_core.navigation.geometry.poses import Pose, rotation_of
-from pansr_core.navigation.settings import NavigationSettings
+from pansr_core.navigation.geometry.attitude_sources import Attitude
+from pansr_core.navigation.geometry.mounts import CameraMount
+from pansr_core.navigation.geometry.poses import IDENTITY, Pose, levelling
+from pansr_core.navigation.geometry.settings import GeometrySettings
 
 # The usable range ends where the depression is this many standard deviations of its error.
 _LEAST_DEPRESSION = 4
@@ -19,7 +21,7 @@ _LEAST_HEIGHT_M = 0.05
 
 @dataclass(frozen=True, eq=False)
 class CameraPose:
-    source: str  # of roll and pitch: imu, odom, horizon or fixed
+    source: str  # of roll and pitch: imu, odom, horizon, accelerometer or fixed
     camera_to_level: np.ndarray  # [3, 3]
     height_m: float
     level_in_base: Pose
@@ -27,48 +29,44 @@ class CameraPose:
     error_rad: float  # the standard deviation of a depression
     usable_range_m: float
     aside_m: float = 0  # how far the mount is from the base frame's vertical, at rest
+    base_frame: str = ""  # as /tf spells it, with the robot's prefix
+    level_in_image_frame: Pose = IDENTITY  # in the frame that the image names, as /tf has it
 
     @classmethod
     def of(
-        cls,
-        source: str,
-        up: np.ndarray,
-        mount: Pose,
-        pixel_rad: float,
-        settings: NavigationSettings,
+        cls, attitude: Attitude, mount: CameraMount, pixel_rad: float, settings: GeometrySettings
     ) -> "CameraPose":
-        """`up` is a unit vector in the base frame."""
-        resting_height_m = mount.position[2] - settings.water_z
+        position = mount.pose.position
+        resting_height_m = position[2] - settings.water_z
         if resting_height_m < _LEAST_HEIGHT_M:
             raise NotSetUpError(
                 f"the camera is {resting_height_m:.2f} m above the water: set its mount and water_z"
             )
-        tilt = rotation_of(np.arctan2(up[1], up[2]), np.arctan2(-up[0], np.hypot(*up[1:])), 0)
-        x, y, z = tilt @ mount.position
+        tilt = levelling(attitude.up)
+        x, y, z = tilt @ position
         if z - settings.water_z < _LEAST_HEIGHT_M:
-            raise BlindError(f"by the attitude from {source}, the camera is under water")
-        error_deg = (
-            settings.fixed_attitude_error_deg if source == "fixed" else settings.attitude_error_deg
-        )
-        error_rad = float(np.hypot(np.radians(error_deg), pixel_rad))
+            raise BlindError(f"by the attitude from {attitude.source}, the camera is under water")
+        error_rad = float(np.hypot(attitude.error_rad, pixel_rad))
         usable_m = resting_height_m / np.tan(min(_LEAST_DEPRESSION * error_rad, 1.5))
         # Whole metres, so that it stays put for the planners and is exact in their centimetres.
         usable_m = float(np.floor(min(usable_m, settings.max_range_m)))
-        if usable_m <= settings.min_range_m:
-            raise NotSetUpError(
-                f"the usable range is {usable_m:g} m: raise the camera, or measure the attitude"
-            )
         level = Pose(tilt.T, tilt.T @ (x, y, settings.water_z))
         return cls(
-            source,
-            tilt @ mount.rotation,
-            z - settings.water_z,
-            level,
-            pixel_rad,
-            error_rad,
-            usable_m,
-            float(np.hypot(*mount.position[:2])),
+            source=attitude.source,
+            camera_to_level=tilt @ mount.pose.rotation,
+            height_m=z - settings.water_z,
+            level_in_base=level,
+            pixel_rad=pixel_rad,
+            error_rad=error_rad,
+            usable_range_m=usable_m,
+            aside_m=float(np.hypot(*position[:2])),
+            base_frame=mount.base_frame,
+            level_in_image_frame=mount.named_pose.inverse().then(level),
         )
+
+    def without_ranges(self) -> "CameraPose":
+        """For an attitude that is known to be wrong: it still gives bearings."""
+        return replace(self, usable_range_m=0.0)
 
     @property
     def below_camera_m(self) -> np.ndarray:
@@ -101,9 +99,8 @@ class CameraPose:
         """Optical unit rays [3, R, N] for bearings [N] and ranges [R, 1]."""
         slopes = self.height_m / ranges_m
         ahead, port, up = self.camera_to_level[:, :, None, None]
-        return (ahead * np.cos(bearings) + port * np.sin(bearings) - up * slopes) / np.hypot(
-            1, slopes
-        )
+        rays = ahead * np.cos(bearings) + port * np.sin(bearings) - up * slopes
+        return rays / np.hypot(1, slopes)
 
 
 def wrapped(angles: np.ndarray) -> np.ndarray:

@@ -51,22 +51,29 @@ def _read_mask(path: Path) -> np.ndarray:
     return mask.view(np.uint8)
 
 
+def quarter_turns(down: np.ndarray) -> int:
+    """By which a picture is turned anticlockwise, if `down` (x, y) points to the near water."""
+    return round(np.arctan2(down[0], down[1]) / (np.pi / 2)) % 4
+
+
 class FieldOfView:
     def __init__(self, lens: Lens, own_boat: OwnBoat) -> None:
         self.lens = lens
         self._own_boat = own_boat.mask(lens.size)
         self._has_own_boat = bool(self._own_boat.any())
-        self.is_visible = visible = ~(self._own_boat | lens.without_rays())
+        visible = ~(self._own_boat | lens.without_rays())
+        self.is_visible = visible  # [H, W]
         inner = cv2.erode(visible.view(np.uint8), np.ones((3, 3), np.uint8), borderValue=(0,))
         self.rim = np.flatnonzero(visible & ~inner.view(bool))  # as flat indices
         self._near_edges: dict[int, np.ndarray] = {}
 
     def near_edge(self, down: np.ndarray) -> np.ndarray:
         """[H, W]: the last visible pixel of each line that runs towards `down` (x, y)."""
-        turns = round(np.arctan2(down[0], down[1]) / (np.pi / 2)) % 4
+        turns = quarter_turns(down)
         if turns not in self._near_edges:
             edge = np.zeros_like(self.is_visible)
-            upward, marks = (np.rot90(mask, -turns)[::-1] for mask in (self.is_visible, edge))
+            upward = np.rot90(self.is_visible, -turns)[::-1]
+            marks = np.rot90(edge, -turns)[::-1]
             marks[upward.argmax(0), np.arange(marks.shape[1])] = True
             self._near_edges[turns] = edge
         return self._near_edges[turns]
@@ -74,7 +81,7 @@ class FieldOfView:
     def is_own_boat(self, obstacle: Obstacle, panoptic: np.ndarray) -> bool:
         if not self._has_own_boat:
             return False
-        left, top, right, bottom = (int(edge) for edge in obstacle.box_xyxy)
+        left, top, right, bottom = map(int, obstacle.box_xyxy)
         window = np.s_[top : bottom + 1, left : right + 1]
         covered = self._own_boat[window]
         if obstacle.segment_id:

@@ -60,5 +60,8 @@ class GeometrySettings(Settings):
     fixed_attitude_error_deg: float = Field(
         2.0, ge=0.01, le=10, description="The same where they are not measured: the boat's rocking."
     )
+    max_attitude_correction_deg: float = Field(
+        4.0, ge=0, le=10, description="A picture that needs more beyond the stated error is blind."
+    )
     min_range_m: float = Field(1.0, ge=0, le=50, description="The scans' range_min.")
     max_range_m: float = Field(200.0, ge=2, le=650, description="A cap on the usable range.")

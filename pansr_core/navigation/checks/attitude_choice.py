@@ -1,0 +1,106 @@
+"""Takes the best source of roll and pitch that passes its checks, and keeps its error steady."""
+
+import math
+from collections.abc import Iterator
+
+from pansr_core.navigation.checks.attitude import BadSourceError, Evidence, check_attitude
+from pansr_core.navigation.faults import BlindError
+from pansr_core.navigation.geometry.attitude_sources import LEVEL, Attitude
+
+_LONGEST_HOLD_S = 10
+_ERROR_AFTER_FAULT_RAD = math.radians(2)
+_STEPS_PER_DOUBLING = 2
+
+
+def choose_attitude(
+    candidates: Iterator[Attitude], evidence: Evidence
+) -> tuple[Attitude, BlindError | None]:
+    """With a fault, the attitude is only good for bearings."""
+    refused: list[tuple[Attitude, BlindError]] = []
+    doubted: Attitude | None = None
+    for candidate in candidates:
+        if doubted and candidate.source != "odom":
+            break
+        # A camera that contradicts a sensor may be the one at fault, and level is a mere guess.
+        blames_camera = any(not isinstance(fault, BadSourceError) for _, fault in refused)
+        if (candidate.source == "horizon" and blames_camera) or (
+            candidate.source == "fixed" and refused
+        ):
+            continue
+        try:
+            checked = check_attitude(candidate, evidence)
+        except BlindError as fault:
+            refused.append((candidate, fault.detached()))
+            continue
+        reasons = tuple(f"{fault}; {checked.source} is used instead" for _, fault in refused[:1])
+        if doubted and checked.doubts:
+            break
+        if doubted:
+            reasons = tuple(f"{doubt}; odom is used instead" for doubt in doubted.doubts)
+        if candidate.source == "imu" and checked.doubts:
+            doubted = checked
+            continue
+        return checked._replace(doubts=reasons + checked.doubts), None
+    if doubted:
+        return doubted, None
+    first, first_fault = refused[0]
+    if isinstance(first_fault, BadSourceError):
+        first = first._replace(up=LEVEL, error_rad=math.radians(10))
+    return first, first_fault
+
+
+class DoubtMemory:
+    """A wrong attitude stays wrong when a shore hides the evidence, so a doubt outlasts its cause.
+
+    It is held for as long as it was seen, so that one frame's stray labels cost only that frame.
+    """
+
+    def __init__(self) -> None:
+        self._last_s = -math.inf
+        self._forget()
+
+    def _forget(self) -> None:
+        self._since_s = math.inf
+        self._until_s = -math.inf
+        self._error_rad = 0.0
+        self._error_until_s = -math.inf
+        self._doubt = ""
+
+    def steady(
+        self, attitude: Attitude, fault: BlindError | None, evidence: Evidence, time_s: float
+    ) -> Attitude:
+        if time_s <= self._last_s:
+            self._forget()
+        self._last_s = time_s
+        least_rad = math.radians(evidence.settings.attitude_error_deg)
+        if fault:
+            self._note(_ERROR_AFTER_FAULT_RAD, str(fault), time_s)
+            return attitude
+        if attitude.doubts and attitude.source != "fixed":
+            error_rad = _stepped(attitude.error_rad, least_rad)
+            self._note(error_rad, attitude.doubts[-1], time_s)
+            return attitude._replace(error_rad=self._error_rad)
+
+        self._since_s = math.inf
+        if time_s > self._until_s or self._error_rad <= attitude.error_rad:
+            return attitude
+        if evidence.search(attitude.up).is_confirmed(evidence.tolerance_rad):
+            self._forget()
+            return attitude
+        doubts = (*attitude.doubts, f"a moment ago, {self._doubt}")
+        return attitude._replace(error_rad=self._error_rad, doubts=doubts)
+
+    def _note(self, error_rad: float, doubt: str, time_s: float) -> None:
+        self._since_s = min(self._since_s, time_s)
+        until_s = time_s + min(time_s - self._since_s, _LONGEST_HOLD_S)
+        self._until_s = max(self._until_s, until_s)
+        if error_rad >= self._error_rad or time_s > self._error_until_s:
+            self._error_rad = error_rad
+            self._error_until_s = until_s
+            self._doubt = doubt
+
+
+def _stepped(error_rad: float, least_rad: float) -> float:
+    """Rounded up to a few values, so that the usable range does not flicker."""
+    steps = math.ceil(_STEPS_PER_DOUBLING * math.log2(error_rad / least_rad) - 0.01)
+    return least_rad * 2 ** (steps / _STEPS_PER_DOUBLING)
