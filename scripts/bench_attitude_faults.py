@@ -168,7 +168,8 @@ def print_results(title: str, bench: Bench) -> None:
     for name, row in sorted(bench.rows.items()):
         frames = row["frames"]
         if "scans" in row:
-            result = f"scans {row['scans'] / frames:.1%}, open beams kept {row['kept'] / row['open']:.1%}"
+            kept = row["kept"] / max(row["open"], 1)
+            result = f"scans {row['scans'] / frames:.1%}, open beams kept {kept:.1%}"
         else:
             result = f"missed {row['missed']} ({row['missed'] / frames:.1%})"
         if "unchecked" in row:

@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 from scipy.spatial.transform import Rotation
 from voyages import quaternion
 
+from pansr_core.navigation.faults import NotSetUpError
 from pansr_core.navigation.geometry.frames import FrameTree
 from pansr_core.navigation.geometry.lens import Calibration, Lens
 from pansr_core.navigation.geometry.poses import PoseHistory, heading_of, rotation_of
@@ -66,6 +67,58 @@ def test_an_ideal_fisheye_is_not_a_pinhole():
         [570], [240]
     )
     assert np.arctan2(ray[0], ray[2]) == pytest.approx(0.5, abs=1e-4)
+
+
+P = (500, 0, 320, 0, 0, 500, 240, 0, 0, 0, 1, 0)
+PINHOLE = Calibration(640, 480, K)
+FISHEYE = Calibration(640, 480, K, "equidistant", LENSES["equidistant"])
+BARREL = Calibration(640, 480, K, "plumb_bob", (-0.2, 0.05, 0, 0, 0))
+
+
+@pytest.mark.parametrize(
+    ("plain", "changes", "is_rectified"),
+    [
+        (FISHEYE, {"d": (*FISHEYE.d, 0)}, False),
+        (FISHEYE, {"d": (*FISHEYE.d, 0, 0, 0, 0), "distortion_model": "Kannala_Brandt"}, False),
+        (BARREL, {"d": (-0.2, 0.05)}, False),
+        (BARREL, {"distortion_model": "rational_polynomial"}, False),
+        (BARREL, {"d": (*BARREL.d, 0), "r": (0,) * 9}, False),
+        (PINHOLE, {"distortion_model": "", "d": (0,) * 5}, True),
+        (PINHOLE, {"k": (0,) * 9, "p": P}, False),
+        (PINHOLE, {"p": (277, 0, 160, 0, 0, 277, 120, 0, 0, 0, 1, 0)}, False),
+        (PINHOLE, {"width": 0, "height": 0}, False),
+        (PINHOLE, {"binning": (2, 2)}, False),
+        (PINHOLE, {"roi": (0, 0, 640, 480), "binning": (1, 1)}, False),
+    ],
+)
+def test_drivers_spellings_of_one_calibration_give_the_same_rays(plain, changes, is_rectified):
+    pixels = ([5, 600], [470, 100])
+    wanted = Lens(plain, (480, 640), False).rays(*pixels)
+    found = Lens(plain._replace(**changes), (480, 640), is_rectified).rays(*pixels)
+    np.testing.assert_allclose(found, wanted, atol=1e-6)
+
+
+@pytest.mark.parametrize(
+    ("changes", "named"),
+    [
+        ({"k": (1000, 0, 640, 0, 1000, 480, 0, 0, 1)}, "principal point"),
+        ({"k": (400, 0, 256, 0, 400, 192, 0, 0, 1)}, "principal point"),
+        ({"k": (500, 0, 0, 0, 500, 0, 0, 0, 1)}, "principal point"),
+        ({"k": (1000, 0, 640, 0, 1000, 480, 0, 0, 1), "binning": (2, 2)}, "principal point"),
+        ({"k": (3.6, 0, 320, 0, 3.6, 240, 0, 0, 1)}, "must be in pixels"),
+        ({"k": (500, 0, 320, 0, 50, 240, 0, 0, 1)}, "about equal"),
+        ({"k": (500, 0, 0, 0, 500, 0, 320, 240, 1)}, "transposed"),
+        ({"k": (np.nan,) * 9}, "not calibrated"),
+        ({"k": (900, 0, 320, 0, 900, 240, 0, 0, 1), "p": P}, "900 in K and 500 in P"),
+        ({"roi": (100, 60, 640, 480)}, "roi reaches beyond"),
+        ({"width": 1280, "height": 960, "binning": (4, 4)}, "describes 320x240"),
+        ({"distortion_model": "equidistant", "d": (0.1, 0, 0, 0, 0.1)}, "5 coefficients"),
+        ({"d": (-50, 0, 0, 0, 0)}, "cannot be undone"),
+    ],
+)
+def test_a_calibration_that_contradicts_itself_is_refused(changes, named):
+    with pytest.raises(NotSetUpError, match=named):
+        Lens(PINHOLE._replace(**changes), (480, 640), False)
 
 
 @given(st.tuples(*[st.floats(-4, 4)] * 3))

@@ -14,6 +14,7 @@ from pansr_core.navigation.geometry.poses import angle_between
 from pansr_core.navigation.geometry.settings import GeometrySettings
 
 _TOLERANCE = 2.5  # standard deviations
+_LABEL_ERROR_DEG = 0.4  # a better IMU does not make the labels finer
 _MOST_TILT_RAD = np.radians(60)
 _MOST_HIDDEN_RISE_RAD = np.radians(4)  # a shore is taken to be no nearer than 14 camera heights
 _FORCE_TOLERANCE_RAD = np.radians(1.25)  # an accelerometer's bias, and slow surge
@@ -22,6 +23,10 @@ _MOST_FORCE_DISAGREEMENT_RAD = np.radians(15)  # hard braking gives less
 
 class BadSourceError(BlindError):
     """A source is wrong whatever the camera sees, so the picture's horizon may replace it."""
+
+
+class ContradictedError(BlindError):
+    """The picture shows another attitude: the source or the camera's mount is wrong."""
 
 
 class Evidence(NamedTuple):
@@ -36,7 +41,8 @@ class Evidence(NamedTuple):
 
     @property
     def tolerance_rad(self) -> float:
-        return float(_TOLERANCE * np.radians(self.settings.attitude_error_deg))
+        error_deg = max(self.settings.attitude_error_deg, _LABEL_ERROR_DEG)
+        return float(_TOLERANCE * np.radians(error_deg))
 
     def search(self, up: np.ndarray) -> HorizonSearch:
         """`up` is in the base frame."""
@@ -86,18 +92,20 @@ def _corrected_by_picture(
     stated_rad = max(_TOLERANCE * attitude.error_rad, evidence.tolerance_rad)
     limit_rad = stated_rad + np.radians(evidence.settings.max_attitude_correction_deg)
     if contradiction.is_certain and turn_rad > limit_rad:
-        raise BlindError(message)
+        raise ContradictedError(message)
 
     if attitude.source in ("imu", "odom") and _accelerometer_explains(attitude, evidence):
-        raise BlindError(message)  # two against one, and the accelerometer is the next source
+        raise ContradictedError(message)  # two against one; the accelerometer is a later source
 
     # The labels may be the ones at fault, so the stated attitude stays possible.
     back_rad = evidence.search(up).rise_rad(attitude.up @ evidence.camera_to_base)
     rise_rad = max(min(contradiction.rise_rad, _MOST_HIDDEN_RISE_RAD), back_rad)
     error_rad = _covering_error_rad(attitude, turn_rad, rise_rad)
     is_expected = turn_rad < stated_rad and error_rad == attitude.error_rad
-    doubts = attitude.doubts if is_expected else (*attitude.doubts, message)
-    return Attitude(attitude.source, up, error_rad, doubts)
+    if not is_expected:
+        return Attitude(attitude.source, up, error_rad, (*attitude.doubts, message))
+    # Within the stated error, as with a fixed mount, the picture may only bring the water nearer.
+    return attitude._replace(up=up) if back_rad < evidence.tolerance_rad else None
 
 
 def _accelerometer_explains(attitude: Attitude, evidence: Evidence) -> bool:

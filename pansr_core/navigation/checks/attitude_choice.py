@@ -3,7 +3,12 @@
 import math
 from collections.abc import Iterator
 
-from pansr_core.navigation.checks.attitude import BadSourceError, Evidence, check_attitude
+from pansr_core.navigation.checks.attitude import (
+    BadSourceError,
+    ContradictedError,
+    Evidence,
+    check_attitude,
+)
 from pansr_core.navigation.faults import BlindError
 from pansr_core.navigation.geometry.attitude_sources import LEVEL, Attitude
 
@@ -45,7 +50,7 @@ def choose_attitude(
         return doubted, None
     first, first_fault = refused[0]
     if isinstance(first_fault, BadSourceError):
-        first = first._replace(up=LEVEL, error_rad=math.radians(10))
+        first = first._replace(up=LEVEL, error_rad=_ERROR_AFTER_FAULT_RAD)
     return first, first_fault
 
 
@@ -73,8 +78,9 @@ class DoubtMemory:
             self._forget()
         self._last_s = time_s
         least_rad = math.radians(evidence.settings.attitude_error_deg)
+        if isinstance(fault, ContradictedError):
+            self._note(max(_ERROR_AFTER_FAULT_RAD, attitude.error_rad), str(fault), time_s)
         if fault:
-            self._note(_ERROR_AFTER_FAULT_RAD, str(fault), time_s)
             return attitude
         if attitude.doubts and attitude.source != "fixed":
             error_rad = _stepped(attitude.error_rad, least_rad)

@@ -11,6 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from pansr_core.navigation.checks.horizon_bounds import HorizonBounds
+from pansr_core.navigation.checks.straight_edge import StraightEdge, straight_edge
 from pansr_core.navigation.geometry.poses import levelling, rotation_of
 
 _STEPS = np.tan(np.radians(np.linspace(-12, 12, 49, dtype=np.float32)))
@@ -22,18 +23,9 @@ _LEAST_CONTRADICTING = 0.12  # fewer are stray labels
 _SLACK = 0.06  # a horizon that crosses this many more than the best one is allowed too
 _MOST_UNEXPLAINED = 0.5
 _LEAST_CONFIRMING = 0.4
-_LEAST_STRAIGHT = 0.5
 
-_STRAIGHT_WITHIN_RAD = np.radians(0.5)
-_LEAST_LEAN = 2.2  # in tolerances
+_LEAST_LEAN = 2.4  # in tolerances
 _LEAN_WEIGHT = 10  # of being parallel to a straight waterline, against being near the stated one
-
-
-class Waterline(NamedTuple):
-    """The far edge of the water, where it is straight across most of the view."""
-
-    lean_rad: float  # against the horizon; positive rises to port
-    top_rad: float  # the elevation of its higher end
 
 
 class Contradiction(NamedTuple):
@@ -72,21 +64,8 @@ class HorizonSearch:
         return float(np.arcsin(np.clip(sines.max(initial=0), 0, 1)))
 
     @cached_property
-    def waterline(self) -> Waterline | None:
-        """By Theil and Sen's fit, which boats before the shore do not disturb."""
-        ahead, port, up = self._water[:, self._water[0] > 0.3]
-        if len(ahead) < max(_LEAST_STRAIGHT * self._lines, 8):
-            return None
-        across = port / ahead
-        heights = up / ahead
-        runs = across[:, None] - across
-        is_long = runs > np.ptp(across) / 4
-        slope = _middle((heights[:, None] - heights)[is_long] / runs[is_long])
-        offsets = heights - slope * across
-        is_on_line = np.abs(offsets - _middle(offsets)) < _STRAIGHT_WITHIN_RAD + self._pixel_rad
-        if np.count_nonzero(is_on_line) < _LEAST_STRAIGHT * self._lines:
-            return None
-        return Waterline(float(np.arctan(slope)), float(np.arcsin(up[is_on_line].max())))
+    def waterline(self) -> StraightEdge | None:
+        return straight_edge(self._water, self._pixel_rad)
 
     def contradiction(self, tolerance_rad: float) -> Contradiction | None:
         water_above, sky_below = self._crossed(tolerance_rad)
@@ -123,7 +102,10 @@ class HorizonSearch:
         if not (self._water[2] > -tolerance_rad).any() or self.waterline is None:
             return False
         is_steep = abs(self.waterline.lean_rad) > _LEAST_LEAN * tolerance_rad
-        return is_steep and self.waterline.top_rad > -tolerance_rad
+        if not (is_steep and self.waterline.top_rad > -tolerance_rad / 2):
+            return False
+        skyline = straight_edge(self._sky, self._pixel_rad)  # a low quay's stays level
+        return skyline is None or abs(skyline.lean_rad) > tolerance_rad
 
     def _crossed(self, tolerance_rad: float) -> tuple[int, int]:
         """The lines with water above the horizon, and those with sky below it."""
@@ -146,8 +128,3 @@ class HorizonSearch:
         """[2, L]: unit vectors along the bearings of the lines."""
         level = np.nan_to_num(self._middles[:2])
         return level / np.maximum(np.hypot(*level), 1e-6)
-
-
-def _middle(values: np.ndarray) -> float:
-    """A median, at a fraction of NumPy's cost for so few values."""
-    return float(np.sort(values)[len(values) // 2]) if len(values) else 0.0

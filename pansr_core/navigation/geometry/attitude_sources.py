@@ -19,7 +19,7 @@ _SOURCES = {
     "horizon": ("horizon", "fixed"),
     "fixed": ("fixed",),
 }
-_ACCELEROMETER_ERROR_RAD = np.radians(1.5)  # it takes the boat's acceleration for tilt
+_ACCELEROMETER_ERROR_RAD = np.radians(1.4)  # it takes the boat's acceleration for tilt
 _MOST_LEVEL_TILT_RAD = np.radians(0.75)
 _ASSUMED_SPEED_MPS = 5
 _ACCELERATION_SPANS_S = (1, 2, 4, 6)  # as far back as the accelerometer's mean reaches

@@ -34,6 +34,7 @@ class _TfLink(PoseHistory):
         self.parent = parent
         self.child = child
         self.has_moved = False
+        self.is_used = False
         self._first = (*quaternion, *position)
         self._first_negated = (*(-value for value in quaternion), *position)
         self._period_s = 0.0
@@ -50,6 +51,7 @@ class _TfLink(PoseHistory):
         self.append(time_s, values)
 
     def pose_at(self, time_s: float) -> Pose:
+        self.is_used = True
         age_s = time_s - (self.newest_s or 0)
         pose = self.at(time_s) if self.has_moved else self._fixed_pose(age_s)
         if pose is None:
@@ -136,7 +138,8 @@ class FrameTree:
             link.add(time_s, quaternion, position)
             self._tf[child] = link
             if len(self._tf) > _MOST_TF_LINKS:
-                del self._tf[next(iter(self._tf))]
+                unused = (name for name, link in self._tf.items() if not link.is_used)
+                del self._tf[next(unused, child)]
 
     def pose(self, frame: str, base: str, time_s: float = 0) -> Pose | None:
         """Of `frame` in `base`, if they are connected."""

@@ -15,7 +15,8 @@ def up_from_horizon(
     outline: Outline, sky: int, water: int, pixel_rad: float, usual_up: np.ndarray
 ) -> np.ndarray | None:
     """A unit vector in the optical frame, or None where no long, straight horizon is seen."""
-    rays = outline.rays[:, (outline.labels == sky) & (outline.neighbours == water)].T.astype(float)
+    is_horizon = (outline.labels == sky) & (outline.neighbours == water)
+    rays = outline.rays[:, is_horizon].T.astype(float)
     if len(rays) < 2 * _TRIALS:
         return None
     rays = rays[np.argsort(rays[:, np.ptp(rays, axis=0).argmax()])]

@@ -115,7 +115,9 @@ class Sensors:
             return by_gyro
         if rotation[2, 2] < 0 or (gravity and gravity.up[2] < 0):
             return by_gyro
-        if self.imu.is_planar and by_gyro is not None:
+        newest = self.imu.newest
+        is_placeholder = self.imu.is_planar and newest and newest[1][:4] == (0, 0, 0, 1)
+        if is_placeholder and by_gyro is not None:
             return by_gyro
         return heading_of(rotation)
 
