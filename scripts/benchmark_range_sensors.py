@@ -27,8 +27,11 @@ _FIRST_SEED = 1000  # the settings were chosen on earlier ones
 def print_accuracy(name: str, scenes: int, segment: Any) -> None:
     """An obstacle without a range counts as wrong."""
     rows = []
+    sprayed = 0
     for seed in range(_FIRST_SEED, _FIRST_SEED + scenes):
         navigation, truths_m = range_trial(seed, _LIDARS[name], (640, 360), segment)
+        if navigation.scan:  # nothing solid is this near outside the camera's view
+            sprayed += (navigation.scan.ranges[navigation.is_unseen] < 4).any()
         is_lidar = [source == "lidar" for source in navigation.range_sources]
         rows.append(np.column_stack([truths_m, navigation.positions.ranges_m, is_lidar]))
     table = np.vstack(rows)
@@ -38,7 +41,8 @@ def print_accuracy(name: str, scenes: int, segment: Any) -> None:
     print(
         f"{name}, {'lite' if segment else 'exact labels'}: {np.mean(errors < 0.03):.1%} of "
         f"{len(errors)} obstacles within 3 %; {by_lidar.mean():.1%} by the lidar, of which "
-        f"{np.mean(measured < 0.03):.1%} within 3 %, with a median of {np.median(measured):.2%}"
+        f"{np.mean(measured < 0.03):.1%} within 3 %, with a median of {np.median(measured):.2%}; "
+        f"spray or wake ended a beam in {sprayed} of {scenes} scenes"
     )
 
 
