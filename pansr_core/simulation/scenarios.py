@@ -1,8 +1,10 @@
 """The demo's voyage, and random scenes for training and tests."""
 
 import numpy as np
+from numpy.random import Generator
 
 from pansr_core.simulation.boat import Boat
+from pansr_core.simulation.chance import log_uniform
 from pansr_core.simulation.render import render
 from pansr_core.simulation.scene import Body, Camera, Colour, Scene, Shore, Weather
 from pansr_core.simulation.shapes import boat, buoy
@@ -36,60 +38,80 @@ def harbour_frame(time_s: float = 0, width: int = 640, height: int = 480) -> Lab
 
 def random_frame(seed: int, width: int = 512, height: int = 384) -> LabelledFrame:
     random = np.random.default_rng(seed)
-
-    def between(low: float, high: float) -> float:
-        """Uniform in the logarithm."""
-        return float(np.exp(random.uniform(np.log(low), np.log(high))))
-
-    def near(colour: Colour, spread: float) -> Colour:
-        red, green, blue = np.clip(colour + random.normal(0, spread, 3), 0, 255)
-        return red, green, blue
-
-    def place(range_m: float, bearing_rad: float) -> tuple[float, float]:
-        return range_m * np.cos(bearing_rad), range_m * np.sin(bearing_rad)
-
     camera = Camera(
-        width, height, np.radians(random.uniform(50, 95)), (0, 0, between(0.7, 4)),
-        roll_rad=random.normal(0, 0.07), pitch_rad=random.normal(0.02, 0.09),
-    )  # fmt: skip
-    shores = []
-    for _ in range(random.integers(3)):
-        range_m = between(70, 900)
-        bearing = random.normal(0, 0.5)
-        span = random.uniform(0.2, 1.1)
-        ends = (place(range_m * between(0.9, 2), bearing + side * span) for side in (1, -1))
-        is_quay = random.random() < 0.25
-        look = (near((125, 120, 115), 12), 0) if is_quay else (near((70, 85, 60), 14), 0.9)
-        tall = range_m * (between(0.01, 0.04) if is_quay else between(0.03, 0.25))
-        shores.append(Shore(next(ends), next(ends), tall, *look))
+        width,
+        height,
+        field_of_view_rad=np.radians(random.uniform(50, 95)),
+        position_m=(0, 0, log_uniform(random, 0.7, 4)),
+        roll_rad=random.normal(0, 0.07),
+        pitch_rad=random.normal(0.02, 0.09),
+    )
+    shores = tuple(_random_shore(random) for _ in range(random.integers(3)))
+    bodies = tuple(_random_body(random, camera) for _ in range(random.integers(7)))
+    return render(Scene(bodies, shores, _random_weather(random, seed)), camera)
 
-    bodies = []
-    for _ in range(random.integers(7)):
-        if random.random() < 0.55:
-            length = between(4, 16)
-            hull = near((225, 225, 222), 12) if random.random() < 0.6 else near((80, 80, 95), 55)
-            parts = boat(
-                length, hull, near((60, 60, 80), 40), int(random.integers(3)), random.random() < 0.3
-            )
-            category = BOAT
-            range_m = length * between(1.3, 16)
+
+def _random_shore(random: Generator) -> Shore:
+    range_m = log_uniform(random, 70, 900)
+    bearing_rad = random.normal(0, 0.5)
+    reach_rad = random.uniform(0.2, 1.1)
+    if random.random() < 0.25:  # a quay
+        colour = _colour_near(random, (125, 120, 115), 12)
+        height_m = range_m * log_uniform(random, 0.01, 0.04)
+        roughness = 0.0
+    else:
+        colour = _colour_near(random, (70, 85, 60), 14)
+        height_m = range_m * log_uniform(random, 0.03, 0.25)
+        roughness = 0.9
+    start_m = _position_m(range_m * log_uniform(random, 0.9, 2), bearing_rad + reach_rad)
+    end_m = _position_m(range_m * log_uniform(random, 0.9, 2), bearing_rad - reach_rad)
+    return Shore(start_m, end_m, height_m, colour, roughness)
+
+
+def _random_body(random: Generator, camera: Camera) -> Body:
+    if random.random() < 0.55:
+        category = BOAT
+        length_m = log_uniform(random, 4, 16)
+        if random.random() < 0.6:
+            hull = _colour_near(random, (225, 225, 222), 12)
         else:
-            tall = between(0.4, 2)
-            colour = near(_BUOY_COLOURS[random.integers(5)], 20)
-            parts = buoy(tall, colour, str(random.choice(["cone", "can", "ball", "pillar"])))
-            category = BUOY
-            range_m = tall * between(7, 70)
-        position = place(range_m, random.uniform(-0.55, 0.55) * camera.field_of_view_rad)
-        bodies.append(Body(category, parts, position, random.uniform(0, 2 * np.pi)))
+            hull = _colour_near(random, (80, 80, 95), 55)
+        trim = _colour_near(random, (60, 60, 80), 40)
+        decks = int(random.integers(3))
+        parts = boat(length_m, hull, trim, decks, has_mast=random.random() < 0.3)
+        range_m = length_m * log_uniform(random, 1.3, 16)
+    else:
+        category = BUOY
+        height_m = log_uniform(random, 0.4, 2)
+        colour = _colour_near(random, _BUOY_COLOURS[random.integers(5)], 20)
+        parts = buoy(height_m, colour, str(random.choice(["cone", "can", "ball", "pillar"])))
+        range_m = height_m * log_uniform(random, 7, 70)
+    bearing_rad = random.uniform(-0.55, 0.55) * camera.field_of_view_rad
+    heading_rad = random.uniform(0, 2 * np.pi)
+    return Body(category, parts, _position_m(range_m, bearing_rad), heading_rad)
 
-    weather = Weather(
-        zenith=near((95, 135, 190) if random.random() < 0.6 else (140, 145, 155), 15),
-        horizon=near((205, 210, 218) if random.random() < 0.8 else (215, 170, 145), 10),
-        deep_water=near((35, 65, 75), 14),
+
+def _random_weather(random: Generator, seed: int) -> Weather:
+    is_blue = random.random() < 0.6
+    zenith = _colour_near(random, (95, 135, 190) if is_blue else (140, 145, 155), 15)
+    is_day = random.random() < 0.8
+    horizon = _colour_near(random, (205, 210, 218) if is_day else (215, 170, 145), 10)
+    return Weather(
+        zenith,
+        horizon,
+        deep_water=_colour_near(random, (35, 65, 75), 14),
         clouds=random.random(),
         waves=random.uniform(0.1, 1),
-        visibility_m=between(700, 8000),
+        visibility_m=log_uniform(random, 700, 8000),
         sun_bearing_rad=random.uniform(0, 2 * np.pi),
         seed=seed,
     )
-    return render(Scene(tuple(bodies), tuple(shores), weather), camera)
+
+
+def _colour_near(random: Generator, colour: Colour, deviation: float) -> Colour:
+    red, green, blue = np.clip(colour + random.normal(0, deviation, 3), 0, 255)
+    return red, green, blue
+
+
+def _position_m(range_m: float, bearing_rad: float) -> tuple[float, float]:
+    return range_m * np.cos(bearing_rad), range_m * np.sin(bearing_rad)

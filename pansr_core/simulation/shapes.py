@@ -24,8 +24,29 @@ def _block(
 def _turned(profile: list[tuple[float, float]], colour: Colour) -> Part:
     """(radius, height) pairs, turned about the upright axis."""
     angles = np.linspace(0, 2 * np.pi, 8, endpoint=False)
-    corners = [(r * np.cos(a), r * np.sin(a), z) for r, z in profile for a in angles]
+    corners = [
+        (radius * np.cos(angle), radius * np.sin(angle), height)
+        for radius, height in profile
+        for angle in angles
+    ]
     return Part(np.array(corners), colour)
+
+
+def _cabin(deck: int) -> list[Part]:
+    """Each deck's is smaller than the one below."""
+    floor = 0.11 + 0.1 * deck
+    half_width = 0.11 - 0.02 * deck
+    back = -0.3 + 0.07 * deck
+    front = 0.2 - 0.14 * deck
+    parts = [_block((back, front), half_width, (floor, floor + 0.1), _WHITE, rake=0.05)]
+    for start in np.arange(back + 0.02, front - 0.08, 0.11):
+        pane = (start, start + 0.085)
+        parts.append(_block(pane, half_width + 0.002, (floor + 0.04, floor + 0.08), _GLASS))
+    windscreen = (floor + 0.045, floor + 0.085)
+    parts.append(
+        _block((back - 0.002, front - 0.018), half_width * 0.8, windscreen, _GLASS, rake=0.02)
+    )
+    return parts
 
 
 def boat(
@@ -35,11 +56,12 @@ def boat(
     decks: int = 1,
     has_mast: bool = False,
 ) -> tuple[Part, ...]:
-    """The bow points along x."""
+    """The bow points along x. The shape is laid out in units of the length."""
     outline = np.array([(-0.5, 0.14), (0.0, 0.17), (0.3, 0.12), (0.5, 0.0)])
     outline = np.vstack([outline, outline[:-1] * (1, -1)])
 
     def ring(share: float, height: float) -> np.ndarray:
+        """The hull's outline at one height, which rises towards the bow."""
         sheer = height * (1 + 0.5 * np.maximum(outline[:, 0], 0))
         return np.column_stack([outline * share, sheer])
 
@@ -48,16 +70,7 @@ def boat(
         Part(np.vstack([ring(0.91, 0.025), ring(1, 0.11)]), hull),
     ]
     for deck in range(decks):
-        floor = 0.11 + 0.1 * deck
-        half_width = 0.11 - 0.02 * deck
-        back = -0.3 + 0.07 * deck
-        front = 0.2 - 0.14 * deck
-        parts.append(_block((back, front), half_width, (floor, floor + 0.1), _WHITE, rake=0.05))
-        for start in np.arange(back + 0.02, front - 0.08, 0.11):
-            pane = (start, start + 0.085)
-            parts.append(_block(pane, half_width + 0.002, (floor + 0.04, floor + 0.08), _GLASS))
-        screen = (floor + 0.045, floor + 0.085)
-        parts.append(_block((back - 0.002, front - 0.018), half_width * 0.8, screen, _GLASS, 0.02))
+        parts += _cabin(deck)
     if has_mast:
         parts.append(_block((0.04, 0.06), 0.01, (0.1, 0.9), (200, 200, 200)))
     return tuple(Part(part.corners_m * length_m, part.colour) for part in parts)
