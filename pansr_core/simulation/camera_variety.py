@@ -4,8 +4,8 @@ import cv2
 import numpy as np
 from numpy.random import Generator
 
+from pansr_core.simulation.chance import log_uniform
 from pansr_core.simulation.fault_effects import add_noise, as_jpeg
-from pansr_core.simulation.fault_regions import log_uniform
 
 _DIMMEST = 90  # grey levels, of the brightest part of a picture that is still well exposed
 
@@ -28,7 +28,7 @@ def in_other_light(rgb: np.ndarray, random: Generator) -> np.ndarray:
         return rgb
     brightest = max(float(np.percentile(rgb[::8, ::8, 1], 98)), 1)
     gain = max(log_uniform(random, 0.5, 1.3), min(_DIMMEST / brightest, 1))
-    balance = random.normal(1, random.choice([0.02, 0.12]), 3)
+    balance = random.normal(1, random.choice([0.02, 0.02, 0.1, 0.25]), 3).clip(0.3, None)
     curve = 255 * np.linspace(0, 1, 256) ** log_uniform(random, 0.75, 1.35)
     table = (curve[:, None] * gain * balance).clip(0, 255).round().astype(np.uint8)
     rgb = cv2.LUT(rgb, table[None])

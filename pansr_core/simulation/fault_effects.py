@@ -9,7 +9,7 @@ import numpy as np
 from numpy.random import Generator
 from scipy.special import ndtri
 
-from pansr_core.simulation.fault_regions import log_uniform
+from pansr_core.simulation.chance import log_uniform
 
 _NORMAL_QUANTILES = ndtri((np.arange(256) + 0.5) / 256)
 _DECODER_FILLS = ((128, 128, 128), (0, 135, 0), (0, 0, 0), (255, 0, 255), (255, 255, 255))
@@ -91,7 +91,7 @@ def fogged(rgb: np.ndarray, random: Generator) -> np.ndarray:
 
 
 def darkened(rgb: np.ndarray, random: Generator) -> np.ndarray:
-    dark = cv2.convertScaleAbs(rgb, alpha=log_uniform(random, 0.04, 0.25))
+    dark = cv2.convertScaleAbs(rgb, alpha=log_uniform(random, 0.04, 0.28))
     return add_noise(dark, random, random.choice([0, random.uniform(0, 6)]))
 
 
@@ -129,7 +129,8 @@ def shifted(rgb: np.ndarray, random: Generator) -> np.ndarray:
 def misplaced(rgb: np.ndarray, random: Generator) -> np.ndarray:
     """Rows from lower down, as a stale buffer or a slipped frame gives."""
     rows = round(random.uniform(0.12, 0.4) * len(rgb))
-    return shifted(cv2.copyMakeBorder(rgb[rows:], 0, rows, 0, 0, cv2.BORDER_REFLECT), random)
+    lower = cv2.copyMakeBorder(rgb[rows:], 0, rows, 0, 0, cv2.BORDER_REFLECT)
+    return shifted(lower, random) if random.random() < 0.5 else lower
 
 
 def blocky(rgb: np.ndarray, random: Generator) -> np.ndarray:
@@ -139,6 +140,44 @@ def blocky(rgb: np.ndarray, random: Generator) -> np.ndarray:
     blocks = (columns, max(1, columns * height // width))
     means = cv2.resize(rgb, blocks, interpolation=cv2.INTER_AREA)
     return cv2.resize(means, (width, height), interpolation=cv2.INTER_NEAREST)
+
+
+def corrupted(rgb: np.ndarray, random: Generator) -> np.ndarray:
+    """Blocks from the wrong place and in the wrong colour, as after a lost key frame."""
+    height, width = rgb.shape[:2]
+    block_px = int(random.choice([8, 16, 16, 32]))
+    blocks = (-(-height // block_px), -(-width // block_px))
+
+    def for_each_block(values: np.ndarray) -> np.ndarray:
+        enlarged = cv2.resize(values, None, None, block_px, block_px, cv2.INTER_NEAREST)
+        return enlarged[:height, :width]
+
+    moves = random.normal(0, log_uniform(random, 0.02, 0.15) * width, (*blocks, 2))
+    sources = for_each_block(moves.astype(np.int16))
+    sources[..., 0] += np.arange(width, dtype=np.int16)
+    sources[..., 1] += np.arange(height, dtype=np.int16)[:, None]
+    moved = cv2.remap(rgb, sources, np.empty(0), cv2.INTER_NEAREST, None, cv2.BORDER_REFLECT)
+    errors = random.normal(0, log_uniform(random, 2, 50), (*blocks, 3))
+    return cv2.add(moved, for_each_block(errors.astype(np.int16)), dtype=cv2.CV_8U)
+
+
+def discoloured(rgb: np.ndarray, random: Generator) -> np.ndarray:
+    """Shifted and tinted, as a JPEG is after a wrong bit."""
+    tint = random.normal(0, 35, 3) + random.choice([-30, 30])
+    return cv2.add(shifted(rgb, random), np.append(tint, 0))
+
+
+def filmed(rgb: np.ndarray, random: Generator) -> np.ndarray:
+    """A cover that lets some light through."""
+    density = random.uniform(0.55, 0.9)
+    behind = _blurred(rgb, random, log_uniform(random, 0.003, 0.02))
+    return cv2.addWeighted(behind, 1 - density, shaded(rgb, random), density, 0)
+
+
+def dazzled(rgb: np.ndarray, random: Generator) -> np.ndarray:
+    """The sun on a dirty lens."""
+    light = random.uniform(150, 300) * np.array([1, random.uniform(0.9, 1), random.uniform(0.7, 1)])
+    return cv2.add(rgb, np.append(light, 0))
 
 
 def crusted(rgb: np.ndarray, random: Generator) -> np.ndarray:

@@ -8,12 +8,10 @@ import cv2
 import numpy as np
 from numpy.random import Generator
 
+from pansr_core.simulation.chance import log_uniform
+
 Size = tuple[int, int]
 Pixel = tuple[float, float]
-
-
-def log_uniform(random: Generator, low: float, high: float) -> float:
-    return float(np.exp(random.uniform(np.log(low), np.log(high))))
 
 
 def everywhere(size: Size, random: Generator, at_xy: Pixel) -> np.ndarray:
@@ -33,7 +31,7 @@ def strip(size: Size, random: Generator, at_xy: Pixel) -> np.ndarray:
 
 
 def box(size: Size, random: Generator, at_xy: Pixel) -> np.ndarray:
-    reach = log_uniform(random, 0.035, 0.25) * size[1]
+    reach = log_uniform(random, 0.025, 0.25) * size[1]
     corners = np.array([(-1, -1), (1, -1), (1, 1), (-1, 1)])
     return _filled(size, random, [at_xy + corners * reach * random.uniform(0.6, 1.3, 2)])
 
@@ -41,6 +39,15 @@ def box(size: Size, random: Generator, at_xy: Pixel) -> np.ndarray:
 def blob(size: Size, random: Generator, at_xy: Pixel) -> np.ndarray:
     radius = log_uniform(random, 0.045, 0.35) * size[1]
     return _filled(size, random, [_blob(random, at_xy, radius)])
+
+
+def halo(size: Size, random: Generator, at_xy: Pixel) -> np.ndarray:
+    """Opaque in the middle, and without any edge."""
+    radii = log_uniform(random, 0.05, 0.25) * size[1] * random.uniform(0.7, 1.3, 2)
+    across = np.exp(-(((np.arange(size[1]) - at_xy[0]) / radii[0]) ** 2))
+    down = np.exp(-(((np.arange(size[0]) - at_xy[1]) / radii[1]) ** 2))
+    peak = random.uniform(1.1, 2)
+    return np.minimum(np.outer(peak * down, across), 1).astype(np.float32)
 
 
 def spots(size: Size, random: Generator, at_xy: Pixel) -> np.ndarray:
