@@ -32,7 +32,8 @@ class Scan(NamedTuple):
     def for_mavros(self) -> "Scan":
         """Clockwise, in 72 bins, and with a distance for clear."""
         step = len(self.ranges) // _MAVLINK_BINS
-        beams = -np.arange(_MAVLINK_BINS)[:, None] * step + np.arange(-step // 2, step // 2 + 1)
+        middles = -np.arange(_MAVLINK_BINS)[:, None] * step
+        beams = middles + np.arange(-step // 2, step // 2 + 1)
         bins = self.ranges[beams % len(self.ranges)]
         nearest = np.where(np.isfinite(bins), bins, np.inf).min(1)
         otherwise = np.where(np.isnan(bins).any(1), np.nan, self.range_max + _CLEAR_M)
@@ -50,19 +51,10 @@ def scan_water(
     view: CameraPose,
     range_min: float,
 ) -> Scan:
-    near = np.flatnonzero(view.may_be_in_range(outline.rays))
-    bearings, depressions = view.angles(outline.rays.take(near, axis=1))
-    ranges = view.nearest_range_m(depressions)
-    # What the near edge of the view cuts off may be anywhere before it.
-    ranges[field.near_edge(-view.camera_to_level[2]).ravel()[outline.pixels[near]]] = 0
-    reaches = view.pixel_rad / np.maximum(np.cos(depressions), 0.05)
-
+    """In the level frame, in metres. Raises BlindError if no beam is in view."""
     beams = np.full(BEAMS, np.inf, np.float32)
-    shorten(beams, bearings, reaches, ranges)
-    # A bow overhangs: its pixels alone would place it far behind its waterline, not before it.
-    whole = view.nearest_range_m(measurements.depressions) * ~measurements.is_cut
-    whole -= np.minimum(_OVERHANG_PER_WIDTH * whole * measurements.spans, _MOST_OVERHANG_M)
-    shorten(beams, measurements.bearings, measurements.spans / 2 + view.pixel_rad, whole)
+    _end_at_pixels(beams, outline, field, view)
+    _end_at_obstacles(beams, measurements, view)
     scan = finished_scan(beams, _in_view(field, view), range_min, view.usable_range_m)
     if np.isnan(scan.ranges).all():
         raise BlindError(
@@ -70,6 +62,27 @@ def scan_water(
             "is an optical one (z forward, y down), or lower max_range_m"
         )
     return scan
+
+
+def _end_at_pixels(
+    beams: np.ndarray, outline: Outline, field: FieldOfView, view: CameraPose
+) -> None:
+    near = np.flatnonzero(view.may_be_in_range(outline.rays))
+    bearings_rad, depressions_rad = view.angles(outline.rays.take(near, axis=1))
+    # What the near edge of the view cuts off may be anywhere before it.
+    is_cut = field.near_edge(-view.camera_to_level[2]).ravel()[outline.pixels[near]]
+    ranges_m = np.where(is_cut, 0, view.nearest_range_m(depressions_rad))
+    reaches_rad = view.pixel_rad / np.maximum(np.cos(depressions_rad), 0.05)
+    shorten(beams, bearings_rad, reaches_rad, ranges_m)
+
+
+def _end_at_obstacles(beams: np.ndarray, measurements: Measurements, view: CameraPose) -> None:
+    """A bow overhangs: its pixels alone would place it far behind its waterline, not before it."""
+    nearest_m = np.where(measurements.is_cut, 0, view.nearest_range_m(measurements.depressions))
+    widths_m = nearest_m * measurements.spans
+    overhangs_m = np.minimum(_OVERHANG_PER_WIDTH * widths_m, _MOST_OVERHANG_M)
+    reaches_rad = measurements.spans / 2 + view.pixel_rad
+    shorten(beams, measurements.bearings, reaches_rad, nearest_m - overhangs_m)
 
 
 def finished_scan(
@@ -92,18 +105,19 @@ def shorten(
     first = beam_of(bearings - reaches)
     last = beam_of(bearings + reaches)
     counts = last - first + 1
-    touched = np.repeat(first - np.cumsum(counts) + counts, counts) + np.arange(counts.sum())
+    # One run of consecutive beams for each bearing, laid end to end.
+    run_starts = np.cumsum(counts) - counts
+    touched = np.repeat(first - run_starts, counts) + np.arange(counts.sum())
     np.minimum.at(beams, touched % BEAMS, ranges.astype(np.float32).repeat(counts))
 
 
 def _in_view(field: FieldOfView, view: CameraPose) -> np.ndarray:
     """The beams that are seen at the end of the range, and about as near as any beam is."""
-    rays = view.rays_to_water(
-        beam_bearings(), view.usable_range_m * np.array([[1], [1 / 2], [1 / 4]])
-    )
-    chosen, (columns, rows) = field.lens.pixels(rays.reshape(3, -1))
-    seen = (
-        np.bincount(chosen[field.is_visible[rows, columns]], minlength=3 * BEAMS).reshape(3, -1) > 0
-    )
+    ranges_m = view.usable_range_m * np.array([[1], [1 / 2], [1 / 4]])
+    rays = view.rays_to_water(beam_bearings(), ranges_m)
+    in_picture, (columns, rows) = field.lens.pixels(rays.reshape(3, -1))
+    is_seen = np.zeros((len(ranges_m), BEAMS), bool)
+    is_seen.flat[in_picture] = field.is_visible[rows, columns]
     # A long lens sees no near water at all: that is its blind zone, not a gap in some beams.
-    return seen[2 * seen.sum(1) >= seen[0].sum()].all(0)
+    is_beyond_blind_zone = is_seen.sum(1) >= is_seen[0].sum() / 2
+    return is_seen[is_beyond_blind_zone].all(0)
