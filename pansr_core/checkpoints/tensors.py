@@ -30,7 +30,7 @@ def _build_without_weights(card: ModelCard) -> Network:
             return parameter
         return nn.Parameter(parameter.to("meta"), parameter.requires_grad)
 
-    with register_module_parameter_registration_hook(to_meta):
+    with register_module_parameter_registration_hook(to_meta):  # type: ignore[arg-type]
         return build_network(card.network, len(card.classes))
 
 
