@@ -33,7 +33,7 @@ setup(
         "pansr_core.calibration": ["*.html"],
     },
     install_requires=[
-        "av>=12",
+        "av>=14.1",
         "huggingface_hub>=0.23",
         "jinja2>=3",
         "mcap>=1.2",

@@ -11,8 +11,6 @@ __all__ = ["Predictor"]
 # Page faults on fresh 100 MB feature maps cost more than the arithmetic between convolutions.
 # torch reads this at its first allocation.
 os.environ.setdefault("THP_MEM_ALLOC_ENABLE", "1")
-# OpenCV reads this on import. Our own message about an unreadable video says it better.
-os.environ.setdefault("OPENCV_LOG_LEVEL", "ERROR")
 
 
 def __getattr__(name: str) -> Any:

@@ -1,15 +1,20 @@
 import json
 import re
+from contextlib import ExitStack
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
-from pansr_core.cli.options import Device, Model, Precision, ShortSide, load_predictor
+from pansr_core.cli.options import Device, Model, Overwrite, Precision, ShortSide, load_predictor
 from pansr_core.errors import BadImageError, ModelError, PansrError
+from pansr_core.support.results import staged_results
 
 if TYPE_CHECKING:
     import numpy as np
+
+    from pansr_core.inference.predictor import Predictor
+    from pansr_core.inference.self_check import Agreement
 
 _MOST_PICTURES = 8
 
@@ -27,13 +32,30 @@ def benchmark(
     seconds: Annotated[float, Option(min=0, help="How long to time; at least 3 frames.")] = 10,
     check: Annotated[bool, Option(help="Compare the results with plain float32.")] = True,
     json_file: Annotated[Path | None, Option("--json", help="Write the figures here too.")] = None,
+    overwrite: Overwrite = False,
 ) -> None:
     """Time a model, and check that its fast path gives the plain one's answers."""
-    from pansr_core.inference.benchmark import peak_memory_mb, percentiles, time_stages
-    from pansr_core.inference.self_check import Agreement, agreement
-
     pictures = _read_pictures(inputs) if inputs else [_simulated_picture(size)]
-    predictor = load_predictor(model, device, short_side, precision)
+    with ExitStack() as stack:
+        if json_file:
+            results = staged_results(json_file.parent, [json_file.name], inputs or [], overwrite)
+            json_file = stack.enter_context(results) / json_file.name
+        predictor = load_predictor(model, device, short_side, precision)
+        report = _time(predictor, pictures, seconds)
+        result = None
+        if check:
+            reference = load_predictor(model, device, short_side, "plain")
+            result = _compare(predictor, reference, pictures)
+        if json_file:
+            report["agreement"] = result and result._asdict()
+            json_file.write_text(json.dumps(report, indent=2) + "\n")
+    if result and not result.is_close:
+        raise ModelError("the fast path differs from plain float32: use precision float32 or plain")
+
+
+def _time(predictor: "Predictor", pictures: "list[np.ndarray]", seconds: float) -> dict[str, Any]:
+    from pansr_core.inference.benchmark import peak_memory_mb, percentiles, time_stages
+
     times = time_stages(predictor, pictures, seconds)
     stages = {stage: percentiles(values) for stage, values in times.items()}
     memory = peak_memory_mb(predictor.device)
@@ -42,28 +64,27 @@ def benchmark(
         print(f"{stage:<8}{figures['p50_ms']:>11.2f}{figures['p99_ms']:>11.2f}")
     print(f"{1000 / stages['total']['p50_ms']:.3g} frames/s over {len(times['total'])} frames")
     print("peak memory: " + ", ".join(f"{name} {size} MB" for name, size in memory.items()))
+    return {
+        "model": predictor.summary(),
+        "sizes": sorted({f"{p.shape[1]}x{p.shape[0]}" for p in pictures}),
+        "frames": len(times["total"]),
+        "stages": stages,
+        "peak_memory_mb": memory,
+    }
 
-    result = None
-    if check:
-        reference = load_predictor(model, device, short_side, "plain")
-        each = [agreement(reference(p), predictor(p), predictor.min_confidence) for p in pictures]
-        result = Agreement(min(a.same_pixels for a in each), sum(a.lone_obstacles for a in each))
-        print(
-            f"against plain float32: at least {result.same_pixels:.3%} of pixels are the same, "
-            f"{result.lone_obstacles} obstacle(s) differ"
-        )
-    if json_file:
-        report = {
-            "model": predictor.summary(),
-            "sizes": sorted({f"{p.shape[1]}x{p.shape[0]}" for p in pictures}),
-            "frames": len(times["total"]),
-            "stages": stages,
-            "peak_memory_mb": memory,
-            "agreement": result and result._asdict(),
-        }
-        json_file.write_text(json.dumps(report, indent=2) + "\n")
-    if result and not result.is_close:
-        raise ModelError("the fast path differs from plain float32: use precision float32 or plain")
+
+def _compare(
+    predictor: "Predictor", reference: "Predictor", pictures: "list[np.ndarray]"
+) -> "Agreement":
+    from pansr_core.inference.self_check import Agreement, agreement
+
+    each = [agreement(reference(p), predictor(p), predictor.min_confidence) for p in pictures]
+    result = Agreement(min(a.same_pixels for a in each), sum(a.lone_obstacles for a in each))
+    print(
+        f"against plain float32: at least {result.same_pixels:.3%} of pixels are the same, "
+        f"{result.lone_obstacles} obstacle(s) differ"
+    )
+    return result
 
 
 def _read_pictures(inputs: list[Path]) -> "list[np.ndarray]":
@@ -72,10 +93,10 @@ def _read_pictures(inputs: list[Path]) -> "list[np.ndarray]":
     from pansr_core.data.footage import find_footage, read_footage
 
     pictures = []
-    for still in islice(read_footage(find_footage(inputs)), _MOST_PICTURES):
-        if isinstance(still, BadImageError):
-            raise still
-        pictures.append(still.rgb)
+    for frame in islice(read_footage(find_footage(inputs)), _MOST_PICTURES):
+        if isinstance(frame, BadImageError):
+            raise frame
+        pictures.append(frame.rgb)
     return pictures
 
 

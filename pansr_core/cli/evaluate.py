@@ -14,7 +14,9 @@ from pansr_core.cli.options import (
 )
 from pansr_core.errors import PansrError
 from pansr_core.support.allocator import reuse_freed_memory
-from pansr_core.support.files import claim_folder
+from pansr_core.support.results import staged_results
+
+_SUBMISSION = "submission.zip"
 
 
 def evaluate(
@@ -53,28 +55,32 @@ def evaluate(
     is_scored = has_labels(split) or not submission or bool(limits)
     labelled = Split(split, needs_pictures=model is not None) if is_scored else None
     pictures = {e.name: e.picture for e in labelled.entries} if labelled else split_pictures(split)
-    claim_folder(
-        out,
-        (*results.FILES, *["submission.zip"] * submission, *LABEL_FOLDERS * bool(model)),
-        overwrite,
-    )
-
-    source = f"predictions in {predictions}"
-    if model is not None:
-        predictor = load_predictor(model, device, short_side, precision)
-        if labelled:
-            labelled.check_classes(predictor.card.classes)
-            check_libraries(labelled.classes)
-        source = predictor.summary()
-        predict_pictures(predictor, pictures, out)
-    files = PredictionFiles(predictions or out, list(pictures))
+    names = list(results.FILES)
     if submission:
-        files.pack(out / "submission.zip")
-        print(f"packed {len(pictures)} predictions in {out / 'submission.zip'}")
+        names.append(_SUBMISSION)
+    if model is not None:
+        names += LABEL_FOLDERS
+    inputs = [split, *pictures.values(), *filter(None, [predictions])]
+
+    with staged_results(out, names, inputs, overwrite) as staging:
+        source = f"predictions in {predictions}"
+        if model is not None:
+            predictor = load_predictor(model, device, short_side, precision)
+            if labelled:
+                labelled.check_classes(predictor.card.classes)
+                check_libraries(labelled.classes)
+            source = predictor.summary()
+            predict_pictures(predictor, pictures, staging)
+        files = PredictionFiles(predictions or staging, list(pictures))
+        if submission:
+            files.pack(staging / _SUBMISSION)
+        if labelled:
+            reuse_freed_memory()
+            evaluator = score_split(labelled, files)
+            summary = {"input": str(split), "model": source, **evaluator.summary()}
+            results.write_results(staging, summary, earlier, evaluator.worst_frames())
+    if submission:
+        print(f"packed {len(pictures)} predictions in {out / _SUBMISSION}")
     if labelled:
-        reuse_freed_memory()
-        evaluator = score_split(labelled, files)
-        summary = {"input": str(split), "model": source, **evaluator.summary()}
-        results.write_results(out, summary, earlier, evaluator.worst_frames())
         print(f"{results.headline(summary)}\nthe report is {out / 'report.html'}")
         results.check_limits(summary, limits)

@@ -5,7 +5,7 @@ from typer import Option
 
 from pansr_core.cli.options import Overwrite, ShortSide
 from pansr_core.errors import PansrError
-from pansr_core.support.files import claim_folder
+from pansr_core.support.results import staged_results
 
 
 def export(
@@ -23,10 +23,11 @@ def export(
 
     if out.suffix != ".onnx":
         raise PansrError(f"--out {out}: the name must end in .onnx")
-    claim_folder(out.parent, (out.name,), overwrite)
-    card, network = load_checkpoint(locate(model))
-    if short_side is not None:
-        card = ModelCard.parse(card.model_dump() | {"short_side": short_side}, "--short-side")
-    console.print(f"exporting {card.name}, which takes from half a minute to several")
-    export_onnx(Checkpoint(card, network), out)
+    source = locate(model)
+    with staged_results(out.parent, [out.name], [source], overwrite) as staging:
+        card, network = load_checkpoint(source)
+        if short_side is not None:
+            card = ModelCard.parse(card.model_dump() | {"short_side": short_side}, "--short-side")
+        console.print(f"exporting {card.name}, which takes from half a minute to several")
+        export_onnx(Checkpoint(card, network), staging / out.name)
     print(f"wrote {out}, which agrees with torch; use it with --model {out}")

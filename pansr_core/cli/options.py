@@ -16,7 +16,9 @@ ShortSide = Annotated[
     int | None, Option(help="The network input's short side; by default the model's own.")
 ]
 Precision = Annotated[str, Option(help=PRECISION_HELP)]
-Overwrite = Annotated[bool, Option("--overwrite", help="Replace earlier results in --out.")]
+Overwrite = Annotated[
+    bool, Option("--overwrite", help="Replace what pansr itself wrote there earlier.")
+]
 Overrides = Annotated[
     list[str] | None,
     Option("--set", metavar="KEY=VALUE", help="Change one value; may be repeated."),

@@ -1,20 +1,20 @@
 """Pictures, folders of pictures and videos, as one stream of named frames."""
 
 import itertools
-import os
 from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-import cv2
 import numpy as np
 
+from pansr_core.data.video import SUFFIXES as VIDEO_SUFFIXES
+from pansr_core.data.video import read_video
 from pansr_core.errors import BadImageError, PansrError
 from pansr_core.support.files import natural_order
-from pansr_core.support.pictures import read_picture
+from pansr_core.support.pictures import picture_suffixes, read_picture
+from pansr_core.support.progress import console
 
-_PICTURES = {".jpg", ".jpeg", ".png", ".bmp", ".tif", ".tiff", ".webp", ".ppm", ".pgm"}
-_VIDEOS = {".mp4", ".avi", ".mov", ".mkv", ".webm", ".m4v", ".mpg", ".mpeg", ".mts", ".ts"}
+_MOST_NAMED = 20
 
 
 class NamedFrame(NamedTuple):
@@ -29,11 +29,7 @@ def find_footage(inputs: list[Path]) -> list[Path]:
     for path in inputs:
         if not path.exists():
             raise PansrError(f"{path} does not exist")
-        found = (
-            sorted(filter(_is_footage, path.iterdir()), key=natural_order)
-            if path.is_dir()
-            else [path]
-        )
+        found = _footage_in(path) if path.is_dir() else [path]
         if not found:
             raise PansrError(f"{path} holds no pictures or videos (subfolders are not searched)")
         files += found
@@ -46,7 +42,7 @@ def count_frames(files: list[Path]) -> int | None:
 
 
 def read_footage(files: list[Path]) -> Iterator[NamedFrame | BadImageError]:
-    """An unreadable file yields its error, and the stream goes on."""
+    """An unreadable file or frame yields its error, and the stream goes on."""
     taken: set[str] = set()
 
     def unique(stem: str) -> str:
@@ -59,8 +55,11 @@ def read_footage(files: list[Path]) -> Iterator[NamedFrame | BadImageError]:
         try:
             if _is_video(path):
                 stem = unique(path.stem)
-                for number, rgb in enumerate(_video_frames(path)):
-                    yield NamedFrame(unique(f"{stem}_{number:05d}"), path, rgb)
+                for number, rgb in enumerate(read_video(path)):
+                    if rgb is None:
+                        yield BadImageError(f"{path}: frame {number} is damaged")
+                    else:
+                        yield NamedFrame(unique(f"{stem}_{number:05d}"), path, rgb)
             else:
                 yield NamedFrame(unique(path.stem), path, read_picture(path))
         except BadImageError as error:
@@ -68,22 +67,16 @@ def read_footage(files: list[Path]) -> Iterator[NamedFrame | BadImageError]:
 
 
 def _is_video(path: Path) -> bool:
-    return path.suffix.lower() in _VIDEOS
+    return path.suffix.lower() in VIDEO_SUFFIXES
 
 
-def _is_footage(path: Path) -> bool:
-    return path.suffix.lower() in _PICTURES | _VIDEOS and not path.name.startswith(".")
-
-
-def _video_frames(path: Path) -> Iterator[np.ndarray]:
-    os.environ.setdefault("OPENCV_FFMPEG_LOGLEVEL", "-8")  # our own message says it better
-    video = cv2.VideoCapture(str(path.resolve()), cv2.CAP_FFMPEG)
-    try:
-        is_read, bgr = video.read()
-        if not is_read:
-            raise BadImageError(f"{path}: not a readable video")
-        while is_read:
-            yield cv2.cvtColor(bgr, cv2.COLOR_BGR2RGB)
-            is_read, bgr = video.read()
-    finally:
-        video.release()
+def _footage_in(folder: Path) -> list[Path]:
+    """Names the files that it passes over, hidden ones apart."""
+    entries = sorted(folder.iterdir(), key=natural_order)
+    files = [path for path in entries if not path.name.startswith(".") and not path.is_dir()]
+    suffixes = picture_suffixes() | VIDEO_SUFFIXES
+    if others := [path.name for path in files if path.suffix.lower() not in suffixes]:
+        more = f" and {len(others) - _MOST_NAMED} more" if len(others) > _MOST_NAMED else ""
+        named = ", ".join(others[:_MOST_NAMED]) + more
+        console.print(f"skipped in {folder}, as neither pictures nor videos: {named}")
+    return [path for path in files if path.suffix.lower() in suffixes]

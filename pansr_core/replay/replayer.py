@@ -63,7 +63,7 @@ class Replayer:
         timers = [*self.pipeline.timers, Timer(HEALTH_PERIOD_S, self._note_health)]
         schedule = Schedule(self.pipeline, self._clock, timers, self._is_realtime, self._note)
         with ExitStack() as stack:
-            recorder = Recorder(out, self._frame_rates_hz(), stack)
+            recorder = Recorder(out, self._cameras, stack)
             write = stack.enter_context(write_behind(threads=1))
             progress = stack.enter_context(progress_bar())
             steps = read_ahead(self._steps())
@@ -80,14 +80,6 @@ class Replayer:
             schedule.advance_to(self._end_ns)
             schedule.end()
             self._hand_over(recorder, truth, write)
-
-    def _frame_rates_hz(self) -> dict[str, float]:
-        bag = self._bag
-        bag_s = max((bag.end_ns - bag.start_ns) / 1e9, 1e-3)
-        return {
-            name: (bag.counts[topics.image or ""] - 1) / bag_s / self._selection.every
-            for name, topics in self._cameras.items()
-        }
 
     def _steps(self) -> Iterator[BagStep]:
         cameras = self.pipeline.parameters.cameras

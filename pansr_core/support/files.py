@@ -7,8 +7,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from pansr_core.errors import PansrError
-
 
 @contextmanager
 def atomic(path: Path) -> Iterator[Path]:
@@ -21,16 +19,6 @@ def atomic(path: Path) -> Iterator[Path]:
         partial.replace(path)
     finally:
         partial.unlink(missing_ok=True)
-
-
-def claim_folder(folder: Path, names: tuple[str, ...], overwrite: bool) -> None:
-    """Makes `folder`, in which the entries `names` are about to be written."""
-    present = [name for name in names if (folder / name).exists()]
-    if present and not overwrite:
-        raise PansrError(
-            f"{folder} already holds {', '.join(present)}: choose another --out, or add --overwrite"
-        )
-    folder.mkdir(parents=True, exist_ok=True)
 
 
 def checksum(path: Path) -> str:

@@ -1,5 +1,6 @@
 """Compressed pictures to and from 8-bit RGB arrays, for files and for messages alike."""
 
+import functools
 import io
 import warnings
 from collections.abc import Iterator
@@ -8,6 +9,7 @@ from pathlib import Path
 
 import cv2
 import numpy as np
+import pillow_heif
 from PIL import Image, ImageOps, UnidentifiedImageError
 
 from pansr_core.errors import BadImageError, PansrError
@@ -15,7 +17,22 @@ from pansr_core.errors import BadImageError, PansrError
 LONGEST_SIDE = 16384
 MOST_PIXELS = 8192 * 8192
 _LIMIT = f"the limit is {LONGEST_SIDE} pixels a side and {MOST_PIXELS:,} in all"
-_FORMATS = ("JPEG", "PNG", "BMP", "TIFF", "WEBP", "PPM")
+# EPS is a program, and Pillow only recognises the others.
+_UNREAD_FORMATS = {"EPS", "BUFR", "GRIB", "HDF5", "MPEG", "WMF"}
+
+
+@functools.cache
+def _formats() -> list[str]:
+    """All that Pillow reads, with HEIC."""
+    pillow_heif.register_heif_opener(thumbnails=False)
+    Image.init()
+    return [name for name in Image.ID if name not in _UNREAD_FORMATS]
+
+
+def picture_suffixes() -> set[str]:
+    """Such as .jpg, in lower case."""
+    formats = {*_formats(), "MPO"}  # which JPEG's reader opens
+    return {suffix for suffix, name in Image.registered_extensions().items() if name in formats}
 
 
 def check_size(height: int, width: int) -> None:
@@ -57,7 +74,7 @@ def opened_picture(source: Path | bytes | memoryview) -> Iterator[Image.Image]:
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore", Image.DecompressionBombWarning)  # ours is stricter
-            picture = Image.open(file, formats=_FORMATS)
+            picture = Image.open(file, formats=_formats())
         with picture:
             check_size(picture.height, picture.width)
             yield picture
@@ -65,10 +82,10 @@ def opened_picture(source: Path | bytes | memoryview) -> Iterator[Image.Image]:
     except BadImageError as error:
         problem = str(error)
     except UnidentifiedImageError:
-        problem = f"not a picture in a known format ({', '.join(_FORMATS)})"
+        problem = "not a picture in a known format, such as JPEG, PNG or HEIC"
     except Image.DecompressionBombError:
         problem = f"the picture claims to be huge; {_LIMIT}"
-    except (OSError, SyntaxError, ValueError) as error:
+    except (OSError, SyntaxError, ValueError, EOFError, RuntimeError) as error:
         problem = getattr(error, "strerror", "") or f"the picture is damaged or cut short: {error}"
     raise BadImageError(prefix + problem)
 

@@ -91,9 +91,9 @@ def test_a_moving_boat_leaves_no_wall(start, velocity):
 def test_what_is_turned_away_from_is_kept_until_its_memory_runs_out(sources, kept_s, gone_s):
     trip = Trip(sources)
     scene = buoy_at(15, 0)
-    for step in range(17):
-        trip.scan(scene, step / 20 - 0.3, heading=np.radians(90 / 16 * step))
-    for time_s in np.arange(0.6, kept_s, 0.1):
+    for share in np.linspace(0, 1, 21):
+        trip.scan(scene, 2 * share - 0.9, heading=np.pi / 4 * (1 - np.cos(np.pi * share)))
+    for time_s in np.arange(1.2, kept_s - 0.05, 0.1):
         trip.voyage.sensors.imu.add(time_s, quaternion(rotation_of(0, 0, np.pi / 2)))
     kept = trip.scan(scene, kept_s, heading=np.pi / 2)
     assert 12 < beam(kept, -90) < 15 and np.isnan(beam(kept, -70))  # which was seen to be water

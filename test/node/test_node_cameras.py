@@ -117,7 +117,7 @@ def test_an_optional_camera_may_die_and_return_but_a_required_one_stops_the_merg
     received = boat.run(
         ["bow"], lambda got: len(got["scan"]) > 1 and got["healthy"] and got["port/healthy"]
     )
-    assert np.isnan(beam(received["scan"][-1], 90)) and beam(received["scan"][-1], 0) < 17.7
+    assert np.isnan(beam(received["scan"][-1], 110)) and beam(received["scan"][-1], 0) < 17.7
     assert received["healthy"][-1].data and not received["port/healthy"][-1].data
 
     assert set_parameter(boat.harness, "port.required", True).successful

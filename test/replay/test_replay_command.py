@@ -168,7 +168,7 @@ def test_a_split_made_into_a_bag_scores_as_evaluate_does(pansr, harbour, tmp_pat
     evaluated = summary_of(tmp_path / "e")
     assert (replayed["frames_processed"], replayed["frames_scored"]) == (4, 3)
     assert all(replayed[name] == evaluated[name] for name in evaluated.keys() - {"input"})
-    assert "exists already" in pansr("bag", split, "--out", bag)[1]
+    assert "--overwrite" in pansr("bag", split, "--out", bag)[1]
 
 
 @pytest.mark.parametrize("name", ["aruco_images.bag", "ros2_ait_images"])
