@@ -62,6 +62,12 @@ def test_the_horizon_corrects_a_small_error_and_a_large_one_is_blind():
     assert blind.view.usable_range_m == 0 and blind.is_known
 
 
+def test_fog_that_hides_the_far_water_makes_no_range_longer():
+    reference = Lookout().imu(1, TRUE).see(coast(TRUE, 3, -3))
+    assert "sky is seen below" in reference.doubts[0] and error_deg(reference) < 0.01
+    assert reference.view.usable_range_m < 2 / np.tan(np.radians(3))
+
+
 def test_a_patch_of_sky_that_is_labelled_water_is_no_wrong_attitude():
     rgb, segmentation = coast(TRUE)
     segmentation.panoptic[20:120, 40:140] = WATER.id  # fog, joined to the sea

@@ -102,10 +102,13 @@ def _corrected_by_picture(
     rise_rad = max(min(contradiction.rise_rad, _MOST_HIDDEN_RISE_RAD), back_rad)
     error_rad = _covering_error_rad(attitude, turn_rad, rise_rad)
     is_expected = turn_rad < stated_rad and error_rad == attitude.error_rad
-    if not is_expected:
-        return Attitude(attitude.source, up, error_rad, (*attitude.doubts, message))
-    # Within the stated error, as with a fixed mount, the picture may only bring the water nearer.
-    return attitude._replace(up=up) if back_rad < evidence.tolerance_rad else None
+    if is_expected:
+        # Within the stated error, as with a fixed mount, the picture may only bring water nearer.
+        return attitude._replace(up=up) if back_rad < evidence.tolerance_rad else None
+    # Fog hides the far water and so lowers the horizon: that must not make the ranges longer.
+    shortens = search.rise_rad(contradiction.up) > back_rad / 2
+    doubts = (*attitude.doubts, message)
+    return Attitude(attitude.source, up if shortens else attitude.up, error_rad, doubts)
 
 
 def _accelerometer_explains(attitude: Attitude, evidence: Evidence) -> bool:
