@@ -32,11 +32,16 @@ def _vector(value: Any) -> tuple[float, ...]:
 
 def read_camera_info(sensors: Sensors, message: Any) -> None:
     names = "kdrp" if hasattr(message, "k") else "KDRP"  # ROS 2 or ROS 1
-    k, d, r, p = (tuple(map(float, getattr(message, name))) for name in names)
+    arrays = {name.lower(): tuple(map(float, getattr(message, name))) for name in names}
     roi = (message.roi.x_offset, message.roi.y_offset, message.roi.width, message.roi.height)
     binning = (message.binning_x, message.binning_y)
     sensors.calibration = Calibration(
-        message.width, message.height, k, message.distortion_model, d, r, p, binning, roi
+        width=message.width,
+        height=message.height,
+        distortion_model=message.distortion_model,
+        binning=binning,
+        roi=roi,
+        **arrays,
     )
 
 

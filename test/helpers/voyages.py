@@ -24,19 +24,13 @@ def exact_segmentation(labels):
     classes = {category.id: category for category in LARS_CLASSES}
     things = range(FIRST_OBSTACLE_SEGMENT, FIRST_OBSTACLE_SEGMENT + len(labels.segments) - 3)
     table = np.uint16([0, *(segment.category_id for segment in labels.segments[:3]), *things])
-    obstacles = tuple(
-        Obstacle(
-            id,
-            classes[segment.category_id],
-            1.0,
-            (w[1].start, w[0].start, w[1].stop, w[0].stop),
-            1,
-            (0, 0),
-        )
-        for id, segment, w in zip(things, labels.segments[3:], labels.windows()[3:], strict=True)
-        if w
-    )
-    return Segmentation(table[labels.indices], obstacles, LARS_CLASSES)
+    obstacles = []
+    for id, segment, window in zip(things, labels.segments[3:], labels.windows()[3:], strict=True):
+        if window:
+            rows, columns = window
+            box_xyxy = (columns.start, rows.start, columns.stop, rows.stop)
+            obstacles.append(Obstacle(id, classes[segment.category_id], 1.0, box_xyxy, 1, (0, 0)))
+    return Segmentation(table[labels.indices], tuple(obstacles), LARS_CLASSES)
 
 
 class Voyage:

@@ -107,6 +107,20 @@ def test_the_accelerometer_sees_what_a_quay_hides(error, unit):
     assert "accelerometer" in reference.doubts[0] and worst_overstatement(reference, 9) < 1.5
 
 
+@pytest.mark.parametrize("rate", [(0, 0, 0), (1e-4, 0, 0)], ids=["no gyro", "gyro"])
+def test_an_orientation_that_goes_wrong_under_way_is_doubted_at_once(rate):
+    lookout = Lookout()
+    for step in range(1, 61):
+        stated = TRUE @ turned(0, -4) if step == 60 else TRUE
+        lookout.imu(step / 10, stated, G * TRUE[2], rate)
+    assert lookout.see(coast(TRUE, *QUAY), 6).view.usable_range_m <= 14
+
+
+def test_a_misplaced_six_axis_imu_leaves_the_fixed_mount():
+    reference = Lookout().imu(1, None, (0, -G, 0)).see(coast(turned(), *QUAY))
+    assert reference.view.source == "fixed" and "tilted by 90°" in reference.doubts[0]
+
+
 def sail(lookout, seconds, stated, motion, has_odometry=False, waves_mps2=0.0):
     """`motion` gives speed, acceleration and turn rate. Yields at 5 Hz, beside a quay."""
     place = 0j

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from pansr_core.navigation.checks.attitude import (
     BadSourceError,
@@ -17,41 +18,55 @@ _ERROR_AFTER_FAULT_RAD = math.radians(2)
 _STEPS_PER_DOUBLING = 2
 
 
+class _Refusal(NamedTuple):
+    attitude: Attitude
+    fault: BlindError
+
+
 def choose_attitude(
     candidates: Iterator[Attitude], evidence: Evidence
 ) -> tuple[Attitude, BlindError | None]:
     """With a fault, the attitude is only good for bearings."""
-    refused: list[tuple[Attitude, BlindError]] = []
-    doubted: Attitude | None = None
+    refusals: list[_Refusal] = []
     for candidate in candidates:
-        if doubted and candidate.source != "odom":
-            break
-        # A camera that contradicts a sensor may be the one at fault, and level is a mere guess.
-        blames_camera = any(not isinstance(fault, BadSourceError) for _, fault in refused)
-        if (candidate.source == "horizon" and blames_camera) or (
-            candidate.source == "fixed" and refused
-        ):
+        if not _may_stand_in(candidate.source, refusals):
             continue
         try:
             checked = check_attitude(candidate, evidence)
         except BlindError as fault:
-            refused.append((candidate, fault.detached()))
+            refusals.append(_Refusal(candidate, fault.detached()))
             continue
-        reasons = tuple(f"{fault}; {checked.source} is used instead" for _, fault in refused[:1])
-        if doubted and checked.doubts:
-            break
-        if doubted:
-            reasons = tuple(f"{doubt}; odom is used instead" for doubt in doubted.doubts)
-        if candidate.source == "imu" and checked.doubts:
-            doubted = checked
-            continue
-        return checked._replace(doubts=reasons + checked.doubts), None
-    if doubted:
-        return doubted, None
-    first, first_fault = refused[0]
+        if refusals:
+            reason = f"{refusals[0].fault}; {checked.source} is used instead"
+            return checked._replace(doubts=(reason, *checked.doubts)), None
+        if checked.source == "imu" and checked.doubts:
+            return _odometry_instead(checked, next(candidates), evidence), None
+        return checked, None
+    attitude, first_fault = refusals[0]
     if isinstance(first_fault, BadSourceError):
-        first = first._replace(up=LEVEL, error_rad=_ERROR_AFTER_FAULT_RAD)
-    return first, first_fault
+        attitude = attitude._replace(up=LEVEL, error_rad=_ERROR_AFTER_FAULT_RAD)
+    return attitude, first_fault
+
+
+def _may_stand_in(source: str, refusals: list[_Refusal]) -> bool:
+    faults = [fault for attitude, fault in refusals if attitude.source != "accelerometer"]
+    if source == "horizon":
+        # A camera that contradicts a sensor may be the one at fault.
+        return all(isinstance(fault, BadSourceError) for fault in faults)
+    # A guess must not hide a failed sensor.
+    return source != "fixed" or not faults
+
+
+def _odometry_instead(doubted: Attitude, following: Attitude, evidence: Evidence) -> Attitude:
+    if following.source != "odom":
+        return doubted
+    try:
+        checked = check_attitude(following, evidence)
+    except BlindError:
+        return doubted
+    if checked.doubts:
+        return doubted
+    return checked._replace(doubts=(f"{doubted.doubts[-1]}; odom is used instead",))
 
 
 class DoubtMemory:

@@ -13,7 +13,7 @@ _MOST_SKY_UNDERFOOT = 0.5
 _MOST_WATER_BRIGHTNESS = 1.2  # over the sky's
 _LEAST_OPEN_SKY = 0.2  # of the view above the horizon
 _NOISE_LEVELS = 4
-_CURE = "turn it, or give its mount a roll of 180°"
+_CURE = "turn it upright, or have its driver turn the pictures"
 
 
 def check_right_way_up(

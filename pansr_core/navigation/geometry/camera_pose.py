@@ -74,7 +74,7 @@ class CameraPose:
         return (self.level_in_base.rotation.T @ self.level_in_base.position)[:2]
 
     def angles(self, rays: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Bearing, and depression below the horizon, of optical rays [3, N]."""
+        """Bearing [N], and depression [N] below the horizon in radians, of optical rays [3, N]."""
         x, y, z = self.camera_to_level.astype(np.float32) @ rays
         return np.arctan2(y, x), np.arcsin(np.clip(-z, -1, 1))
 
@@ -104,4 +104,5 @@ class CameraPose:
 
 
 def wrapped(angles: np.ndarray) -> np.ndarray:
+    """Radians, into the range from -π to π."""
     return angles - 2 * np.pi * np.rint(angles / (2 * np.pi))

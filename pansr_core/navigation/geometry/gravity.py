@@ -15,7 +15,9 @@ from pansr_core.navigation.geometry.timeline import LONGEST_GAP_S, Timeline
 GRAVITY_MPS2 = 9.81
 _TIME_CONSTANT_S = 1.5  # of each of two stages
 _UNAIDED_TIME_CONSTANT_S = 0.05  # where nothing says how the IMU turns
-_RECENT_S = 1.0  # over which the scatter, the turn rate and the misfit are taken
+_RECENT_S = 1.0  # over which the scatter is taken
+_MISFIT_S = 0.1
+_LEAST_STEP_RAD = math.radians(2)  # of an orientation, from one sample to the next
 _LEAST_SCATTER_SHARE = 0.15  # what the two stages leave of waves three seconds long
 _MOST_FORCE = 1000
 _MOST_RATE = 1000
@@ -39,6 +41,7 @@ class GravityFilter(Timeline):
     def _restart(self, force: Vector, rate: Vector, stated_up: Vector | None) -> None:
         self._first_stage = force
         self._second_stage = force
+        self._force = force
         self._rate = rate
         self._stated_up = stated_up
         self._count = 0
@@ -61,7 +64,7 @@ class GravityFilter(Timeline):
             self._restart(force, rate, stated_up)
             gap_s = 0.0
         self._has_gyro = self._has_gyro or any(rate)
-        is_aided = self._carry(rate, stated_up, gap_s)
+        is_aided = self._carry(force, rate, stated_up, gap_s)
         self._count += 1
         self._age_s += gap_s
 
@@ -81,17 +84,20 @@ class GravityFilter(Timeline):
         self._turn_rate += (abs(turn_rate) - self._turn_rate) * max(share / 2, 1 / self._count)
         direction = (force[0] / size, force[1] / size, force[2] / size)
         misfit = math.dist(direction, stated_up) if stated_up else 2
-        self._misfit2 += (misfit**2 - self._misfit2) * recent
+        misfit_share = max(gap_s / (gap_s + _MISFIT_S), 1 / self._count)
+        self._misfit2 += (misfit**2 - self._misfit2) * misfit_share
 
         left_share = max(_LEAST_SCATTER_SHARE, 1 / (1 + 2 * self._age_s)) if is_aided else 1
         error_rad = math.sqrt(self._scatter2) * left_share
         misfit_rad = math.sqrt(self._misfit2)
         self.append(time_s, (*mean, error_rad, self._turn_rate, misfit_rad, self._heading_rad))
 
-    def _carry(self, rate: Vector, stated_up: Vector | None, gap_s: float) -> bool:
+    def _carry(self, force: Vector, rate: Vector, stated_up: Vector | None, gap_s: float) -> bool:
         """Turns the means with the IMU. False if nothing says how it turned."""
         before = self._stated_up
         earlier_rate = self._rate
+        force_turn_rad = math.dist(force, self._force) / math.hypot(*force)
+        self._force = force
         self._stated_up = stated_up
         self._rate = rate
         if self._has_gyro:
@@ -99,6 +105,8 @@ class GravityFilter(Timeline):
             turn = (-x * gap_s, -y * gap_s, -z * gap_s)
         elif before and stated_up and stated_up != (0, 0, 1):
             turn = _cross(before, stated_up)
+            if math.hypot(*turn) > max(_LEAST_STEP_RAD, 2 * force_turn_rad):
+                return True  # the orientation jumped, and the IMU did not
         else:
             return False
         self._first_stage = _turned(self._first_stage, turn)

@@ -17,6 +17,7 @@ class Outline(NamedTuple):
 
 
 def trace_outline(panoptic: np.ndarray, field: FieldOfView, water: int) -> Outline:
+    """From the labels [H, W], of which `water` is one. Rays are in the optical frame."""
     flat = panoptic.ravel()
     width = panoptic.shape[1]
     inside = [field.rim]
