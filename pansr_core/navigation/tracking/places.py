@@ -14,7 +14,6 @@ from pansr_core.navigation.tracking.table import Table
 
 _UNKNOWN_M2 = 1e6
 _OFFSET_LIFE_S = 60
-_OFFSET_SHARE = 1.0
 _AXES = np.array([0, 1])
 
 
@@ -94,7 +93,7 @@ class Places(Table):
 
         xy_m = detections.xy_m[chosen]
         noise = detections.covariances[chosen]
-        offset_noise = noise * _OFFSET_SHARE
+        offset_noise = noise.copy()  # a systematic error is taken to be as large as the noise
         is_bearing = np.isnan(xy_m[:, 0])
         if is_bearing.any():
             # A bearing is a point at the expected range that says nothing about the range.
@@ -104,7 +103,7 @@ class Places(Table):
             across_m2 = detections.directions.variances[chosen[is_bearing], 0] * ranges_m**2
             xy_m[is_bearing] = ranges_m[:, None] * unit_vectors(bearings_rad)
             noise[is_bearing] = covariances_along(bearings_rad, _UNKNOWN_M2, across_m2)
-            offset_noise[is_bearing] = covariances_along(bearings_rad, 0, across_m2 * _OFFSET_SHARE)
+            offset_noise[is_bearing] = covariances_along(bearings_rad, 0, across_m2)
 
         is_first = self.offset_sizes_m2[rows, sources] == 0
         self._drift_offsets(states, covariances, rows, sources, offset_noise, sensor.time_s)
