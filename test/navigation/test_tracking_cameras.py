@@ -4,7 +4,7 @@ import pickle
 
 import numpy as np
 import pytest
-from tracked_points import Eye, Log, Own, as_places, imu, odometry
+from tracked_points import Eye, Log, Own, as_places, imu, observe, odometry
 
 from pansr_core.navigation.geometry.ego_state import ON_BOARD
 from pansr_core.navigation.tracking.tracker import Tracker
@@ -78,6 +78,18 @@ def test_two_obstacles_that_were_taken_for_one_part_again():
         _, second = log.see(own, [25 + 9j + 2j * own.time_s], PORT, odometry(own))
         assert step > 0 or first.ids == second.ids
     assert first.ids != second.ids
+
+
+def test_a_wrong_range_does_not_part_what_two_cameras_see_in_one_direction():
+    tracker = Tracker(2)
+    for time_s, eye in arrivals(4, 0):
+        own = Own(time_s)
+        _, (*first, positions, view, ego, name) = observe(own, BUOYS[:1], eye, odometry(own), True)
+        if 1 < time_s < 2.5:
+            positions = positions._replace(xy_m=2 * positions.xy_m)
+        tracks = tracker.update(*first, positions, view, ego, name)
+        assert tracks.ids.tolist() == [1]
+    assert abs(as_places(tracks.xy_m[0]) - BUOYS[0]) < 0.3
 
 
 def test_a_camera_on_another_clock_harms_no_other():

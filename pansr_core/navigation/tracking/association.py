@@ -41,9 +41,11 @@ class Association:
         sensor = own.sensor
         expected, spans_rad = _expected_from(others, sensor, len(classes), memory_s)
         self._is_seen_by_others = np.isfinite(spans_rad)
+        self._by_others = expected
+        self._spans_rad = np.fmax(spans_rad, own.spans_rad)
         if sensor.is_aligned:
             expected = places.expected_by(sensor).otherwise(expected)
-        self._in_world = fit_in_world(expected, np.fmax(spans_rad, own.spans_rad), detections)
+        self._in_world = fit_in_world(expected, self._spans_rad, detections)
         self._in_view = fit_in_view(own.expected(), own.spans_rad, detections)
         tracks, paired = _pair(self._costs())
 
@@ -51,11 +53,15 @@ class Association:
         self.rows = np.full(count, -1)  # its track; -1 for none
         self.is_in_view = np.zeros(count, bool)  # it is where this sensor last saw that track
         self.is_stray = np.zeros(count, bool)  # it is not where that track is known to be
-        self.is_shared = np.zeros(count, bool)  # another sensor sees that track too
         self.rows[paired] = tracks
         self.is_in_view[paired] = self._in_view.distances[tracks, paired] < _GATE
         self.is_stray[paired] = self._in_world.distances[tracks, paired] > _GATE
-        self.is_shared[paired] = self._is_seen_by_others[tracks]
+
+    def contradicts_others(self, chosen: np.ndarray) -> np.ndarray:
+        """Whether other sensors see the tracks of the `chosen` detections in another direction."""
+        unranged = self._detections._replace(xy_m=np.full_like(self._detections.xy_m, np.nan))
+        fit = fit_in_world(self._by_others, self._spans_rad, unranged)
+        return fit.distances[self.rows[chosen], chosen] > _LINK_GATE
 
     def is_ambiguous(self) -> np.ndarray:
         """Bearings without a range that fit several well-ranged tracks, or are not of one."""

@@ -31,13 +31,9 @@ class Fusion:
         association = Association(
             detections, own, others, self.places, self.identities.classes, self.memory_s
         )
-        rows = association.rows.copy()
         twins = association.twins()
         is_doubtful = association.is_stray | association.is_ambiguous()
-
-        is_overruling = self._settle_disputes(own, association)
-        is_doubtful &= ~is_overruling
-        rows[is_overruling & association.is_shared] = -1
+        rows = self._settle_disputes(own, association)
 
         is_new = rows < 0
         rows[is_new] = self._add(np.count_nonzero(is_new))
@@ -85,20 +81,21 @@ class Fusion:
         return own
 
     def _settle_disputes(self, own: Directions, association: Association) -> np.ndarray:
-        """Which detections have contradicted their track for so long that they are believed.
+        """Believes a detection that has contradicted its track for long. Gives the rows then.
 
-        Such a track was wrongly linked to another sensor's, or else has a wrong place.
+        Either that track was wrongly linked to another sensor's, or its place is wrong.
         """
         time_s = own.sensor.time_s
-        rows = association.rows
-        is_stray = association.is_stray
-        own.agreed_s[rows[(rows >= 0) & ~is_stray]] = time_s
-        is_overruling = is_stray.copy()
-        is_overruling[is_stray] = time_s - own.agreed_s[rows[is_stray]] > _PATIENCE_S
-        if is_overruling.any():
-            own.clear(rows[is_overruling & association.is_shared])
-            self.places.clear(rows[is_overruling & ~association.is_shared])
-        return is_overruling
+        rows = association.rows.copy()
+        own.agreed_s[rows[(rows >= 0) & ~association.is_stray]] = time_s
+        strays = np.flatnonzero(association.is_stray)
+        lasting = strays[time_s - own.agreed_s[rows[strays]] > _PATIENCE_S]
+        if len(lasting):
+            is_another = association.contradicts_others(lasting)
+            self.places.clear(rows[lasting[~is_another]])
+            own.clear(rows[lasting[is_another]])
+            rows[lasting[is_another]] = -1
+        return rows
 
     def _drop_old_places(self, own: Directions, rows: np.ndarray, detections: Detections) -> None:
         """One that has been beyond every sensor's range starts afresh when it comes back."""
