@@ -141,7 +141,8 @@ def assign_cameras(
     # As in the node: a calibration that may be either camera's is neither's.
     infos = [topics.camera_info for topics in chosen.values()]
     for name, topics in chosen.items():
-        if infos.count(topics.camera_info) > 1:
+        is_named = (preferred or {}).get(name, Topics()).camera_info
+        if infos.count(topics.camera_info) > 1 and not is_named:
             apart = _matching(kinds, "camera_info", f"{name}/camera_info")
             chosen[name] = topics._replace(camera_info=apart[0] if len(apart) == 1 else "")
     return chosen

@@ -1,6 +1,6 @@
 """Writes the messages that we use of a package that ROS lacks here. The wire format is equal.
 
-python make_messages.py FOLDER/vision_msgs (or FOLDER/tf2_msgs)
+python make_messages.py FOLDER/vision_msgs (or another of pansr_core.messages.foreign)
 """
 
 import sys

@@ -15,18 +15,21 @@ from diagnostic_msgs.msg import DiagnosticStatus, KeyValue
 from node_calls import set_parameter, status
 from rcl_interfaces.srv import DescribeParameters
 from sensor_msgs.msg import CompressedImage, Image
+from video_packets import packets
 
 from pansr_core.data.split import Split
 from pansr_core.drawing.overlay import tint
 from pansr_core.evaluation.panoptic_quality import PanopticQuality
+from pansr_core.messages.camera_stream import TRANSPORTS
 from pansr_core.messages.images import decode_image
 from pansr_core.pipeline.parameters import Parameters
 from pansr_core.structures.classes import LARS_CLASSES, VOID_SEGMENT
 from pansr_core.structures.labels import labels_of
 from pansr_core.structures.segmentation import Obstacle, Segmentation
 from pansr_ros.harness.node_harness import running_node
+from pansr_ros.message_factory import make, message_class
 
-LITE = {"model": "lite", "device": "cpu"}
+LITE = {"model": "lite", "device": "cpu", "max_age_s": 30}
 CLASSES = {category.id: category for category in LARS_CLASSES}
 
 
@@ -201,6 +204,25 @@ def test_compressed_pictures_are_decoded_by_content_or_rejected(shared_harness, 
     frames = [case for case in BAD_FRAMES if hasattr(case[0], "format")]
     assert_rejected(harness, frames, encoded(harbour.rgb, "PNG"))
     switch_to("raw")
+    harness.stop_camera()
+
+
+@pytest.mark.parametrize("kind", ["compressed", "ffmpeg"])
+def test_video_is_decoded_whatever_type_the_topic_carries(shared_harness, harbour, kind):
+    harness = shared_harness
+    pytest.importorskip(TRANSPORTS[kind].partition("/")[0])
+    name = {"compressed": "format", "ffmpeg": "encoding"}[kind]
+    harness.start_camera(kind=message_class(TRANSPORTS[kind]))
+    pictures = [np.roll(harbour.rgb, 20 * number, 1) for number in range(8)]
+    *earlier, last = (
+        make(TRANSPORTS[kind], header=harness.header(), data=data, **{name: "h264"})
+        for _, data in packets(pictures, "h264")[2:]
+    )
+    for packet in earlier:  # at once, so that most are skipped
+        harness.camera.publish(packet)
+    results = harness.process_frame(last)
+    expected = tint(pictures[-1], pixels(results["semantic"]), LARS_CLASSES)
+    assert np.median(np.abs(decode_image(results["overlay"]) - expected.astype(int))) <= 2
     harness.stop_camera()
 
 
