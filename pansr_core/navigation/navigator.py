@@ -15,9 +15,10 @@ from pansr_core.navigation.geometry.sensors import Sensors
 from pansr_core.navigation.georeference import Georeferencer
 from pansr_core.navigation.ranging.fusion import fuse_ranges, fuse_scan
 from pansr_core.navigation.ranging.levelling import Exposure
+from pansr_core.navigation.ranging.measured_ranges import CameraFindings
 from pansr_core.navigation.ranging.measurements import Positions, measure_obstacles
 from pansr_core.navigation.ranging.range_sensors import RangeSensors
-from pansr_core.navigation.ranging.ranger import Ranger
+from pansr_core.navigation.ranging.ranger import Ranger, Ranging
 from pansr_core.navigation.scanner import Scanner
 from pansr_core.navigation.scans.free_water import Scan
 from pansr_core.navigation.tracking.tracker import Tracker, Tracks
@@ -90,9 +91,10 @@ class Navigator:
         )
 
         exposure = Exposure(time_s, frame_id, view)
-        ranging = self._ranger.update(
-            exposure, reference, panoptic, obstacles, measurements, checked.scan
+        findings = CameraFindings(
+            exposure, field.lens, panoptic, obstacles, measurements, checked.scan
         )
+        ranging = self._ranger.update(findings) if reference.is_known else Ranging([], ())
         ranges = fuse_ranges(measurements, view, ranging.measured)
         beams = fuse_scan(checked, measurements, ranging.measured)
 

@@ -83,7 +83,7 @@ def is_opposite(scores: np.ndarray, others: np.ndarray) -> np.ndarray:
     """[N]: whether one says red and the other green."""
     is_lateral = scores[:, [_RED, _GREEN]] >= _LEAST_LATERAL_SCORE
     is_other_lateral = others[:, [_GREEN, _RED]] >= _LEAST_LATERAL_SCORE
-    return (is_lateral & is_other_lateral).any(1)
+    return np.asarray((is_lateral & is_other_lateral).any(1))
 
 
 def _black_and_white(samples: Samples, light: Light) -> np.ndarray:

@@ -59,7 +59,7 @@ def match_returns(
         span_rad = float(measurements.spans[n])
         apart_rad = np.abs(wrapped(measurements.bearings - measurements.bearings[n]))
         overlaps = apart_rad < (measurements.spans + span_rad) / 2 + WINDOW_REACH_RAD
-        for front in np.flatnonzero(overlaps & np.isfinite(ranges_m)):
+        for front in np.flatnonzero(overlaps & np.isfinite(ranges_m)).tolist():
             box_xyxy = np.array(obstacles[front].box_xyxy)
             is_taken = is_in_box(window.columns, window.rows, box_xyxy, view)
             is_taken &= window.ranges_m > ranges_m[front] - _GAPS_M[0]

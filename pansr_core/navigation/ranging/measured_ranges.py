@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from pansr_core.errors import PansrError
+from pansr_core.navigation.geometry.lens import Lens
 from pansr_core.navigation.geometry.sensors import Sensors
-from pansr_core.navigation.georeference import Georeference
 from pansr_core.navigation.ranging.agreement import Agreement
 from pansr_core.navigation.ranging.association import Matches, match_returns
 from pansr_core.navigation.ranging.levelling import Exposure, levelled, range_sensor_mount
@@ -25,6 +25,17 @@ _LIDAR_ERROR_SHARE = 0.005
 _STEREO_ERROR_PER_M = 0.003  # times the range squared: 5 % at 15 m
 _MISSED_WITHIN_M = 30.0  # a sensor that works sees a nearer obstacle
 _LEAST_STRAY_BEAMS = 2
+
+
+class CameraFindings(NamedTuple):
+    """What one picture shows by itself."""
+
+    exposure: Exposure
+    lens: Lens
+    panoptic: np.ndarray
+    obstacles: Sequence[Obstacle]
+    measurements: Measurements
+    scan: Scan | None
 
 
 class MeasuredRanges(NamedTuple):
@@ -45,16 +56,9 @@ class RangeMeter:
         self._sensors = sensors
         self._agreement = Agreement()
 
-    def measure(
-        self,
-        exposure: Exposure,
-        reference: Georeference,
-        panoptic: np.ndarray,
-        obstacles: Sequence[Obstacle],
-        measurements: Measurements,
-        camera_scan: Scan | None,
-    ) -> MeasuredRanges | None:
+    def measure(self, findings: CameraFindings) -> MeasuredRanges | None:
         """None if the sensor is not in use. Raises a PansrError if it is, but gives nothing."""
+        (exposure, lens, panoptic, obstacles, measurements, _) = findings
         settings = self._sensors.settings
         if settings.range_sensors not in ("auto", "both", self.name):
             return None
@@ -80,13 +84,12 @@ class RangeMeter:
         with np.errstate(invalid="ignore", over="ignore"):  # missing returns are NaN or infinite
             level_xyz_m = levelled(raw, time_s, mount, self._sensors, exposure)
             returns = find_solids(level_xyz_m, raw.xyz_m, mount, max_range_m, view, settings)
-        lens = reference.field.lens
         windows = obstacle_windows(returns, obstacles, measurements, panoptic, lens, view)
         noise_per_m = 0.0 if is_lidar else _STEREO_ERROR_PER_M
         matches = match_returns(windows, obstacles, measurements, view, noise_per_m)
 
         solid_m = returns.nearest_solid_m
-        self._compare(exposure, matches, measurements, solid_m, camera_scan, max_range_m)
+        self._compare(findings, matches, solid_m, max_range_m)
         # The beams on either side too, for an error of yaw and for gaps between a lidar's columns.
         solid_m = np.minimum.reduce([np.roll(solid_m, shift) for shift in (-1, 0, 1)])
         margins_m = self._errors_m(np.minimum(solid_m, max_range_m), lead_s)
@@ -107,15 +110,11 @@ class RangeMeter:
         return np.hypot(noise_m, np.hypot(_LEAST_ERROR_M, _SPEED_MPS * lead_s))
 
     def _compare(
-        self,
-        exposure: Exposure,
-        matches: Matches,
-        measurements: Measurements,
-        solid_m: np.ndarray,
-        camera_scan: Scan | None,
-        max_range_m: float,
+        self, findings: CameraFindings, matches: Matches, solid_m: np.ndarray, max_range_m: float
     ) -> None:
-        camera_m = exposure.view.range_m(measurements.depressions)
+        exposure = findings.exposure
+        camera_scan = findings.scan
+        camera_m = exposure.view.range_m(findings.measurements.depressions)
         camera_m = np.minimum(camera_m, exposure.view.usable_range_m)
         is_conflict = np.isfinite(matches.conflicting_m)
         is_matched = np.isfinite(matches.ranges_m) & ~is_conflict
@@ -125,7 +124,7 @@ class RangeMeter:
         has_strays = False
         if camera_scan:
             is_stray = (camera_scan.ranges > 1.5 * solid_m) & (solid_m < camera_scan.range_max / 2)
-            has_strays = np.count_nonzero(is_stray) >= _LEAST_STRAY_BEAMS
+            has_strays = int(is_stray.sum()) >= _LEAST_STRAY_BEAMS
         unseen = np.count_nonzero(is_near & ~is_matched & ~is_conflict) if has_strays else 0
         ratios = matches.conflicting_m[is_conflict] / camera_m[is_conflict]
         self._agreement.update(exposure.time_s, int(is_matched.sum()), int(unseen), ratios)

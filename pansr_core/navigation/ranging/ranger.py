@@ -1,19 +1,11 @@
 """One camera's ranges and scan, improved by whichever range sensors the boat has."""
 
-from collections.abc import Sequence
 from typing import NamedTuple
-
-import numpy as np
 
 from pansr_core.errors import PansrError
 from pansr_core.navigation.geometry.sensors import Sensors
-from pansr_core.navigation.georeference import Georeference
-from pansr_core.navigation.ranging.levelling import Exposure
-from pansr_core.navigation.ranging.measured_ranges import MeasuredRanges, RangeMeter
-from pansr_core.navigation.ranging.measurements import Measurements
+from pansr_core.navigation.ranging.measured_ranges import CameraFindings, MeasuredRanges, RangeMeter
 from pansr_core.navigation.ranging.range_sensors import RangeSensors
-from pansr_core.navigation.scans.free_water import Scan
-from pansr_core.structures.segmentation import Obstacle
 
 
 class Ranging(NamedTuple):
@@ -28,23 +20,13 @@ class Ranger:
             RangeMeter(range_sensors.depth, sensors),
         ]
 
-    def update(
-        self,
-        exposure: Exposure,
-        reference: Georeference,
-        panoptic: np.ndarray,
-        obstacles: Sequence[Obstacle],
-        measurements: Measurements,
-        camera_scan: Scan | None,
-    ) -> Ranging:
+    def update(self, findings: CameraFindings) -> Ranging:
         """A sensor that fails is left out and named, as the camera's scan does not rest on it."""
         measured: list[MeasuredRanges] = []
         doubts = []
-        for meter in self._meters if reference.is_known else ():
+        for meter in self._meters:
             try:
-                ranges = meter.measure(
-                    exposure, reference, panoptic, obstacles, measurements, camera_scan
-                )
+                ranges = meter.measure(findings)
             except PansrError as error:
                 doubts.append(f"no {meter.name} ranges: {error}")
                 continue

@@ -108,10 +108,9 @@ def _ring_start_m(rings: np.ndarray) -> np.ndarray:
 
 def _solid_cells(cells: np.ndarray, rings: int) -> np.ndarray:
     """[rings, BEAMS] bool, from the flat cell of each return."""
-    counts = np.zeros(rings * BEAMS, np.uint8)
+    counts = np.zeros((rings, BEAMS), np.uint8)
     found = np.bincount(cells)
-    counts[: len(found)] = np.minimum(found, 255)
-    counts = counts.reshape(rings, BEAMS)
+    counts.ravel()[: len(found)] = np.minimum(found, 255)
     nearby = _sums(counts, 3)
     is_solid = (counts > 0) & (nearby >= _LEAST_RETURNS)
 
@@ -125,7 +124,7 @@ def _solid_cells(cells: np.ndarray, rings: int) -> np.ndarray:
     is_occupied = (counts > 0).view(np.uint8)
     solids = is_solid.view(np.uint8)
     for _ in range(_GROWING_STEPS):
-        solids = cv2.dilate(solids, _GROWTH) & is_occupied
+        solids = np.minimum(cv2.dilate(solids, _GROWTH), is_occupied)
     return solids.view(bool)
 
 

@@ -102,7 +102,7 @@ def _by_bearing(returns: LevelReturns, measurements: Measurements) -> list[np.nd
     for row, first, last in zip(is_wanted, firsts, lasts, strict=True):
         row[np.arange(first, last + 1) % BEAMS] = True
 
-    candidates = np.flatnonzero(is_wanted.any(0)[returns.beams])
+    candidates = np.flatnonzero(is_wanted.max(0)[returns.beams])
     beams = returns.beams[candidates]
     selections = []
     for row in is_wanted:
