@@ -17,7 +17,8 @@ data:
     buoy_share: 0.3  # nothing is repainted, as your classes may differ by colour
     reflection_share: 0.7
 losses:
-  water_weight: 4
+  water_weight: 6
+  spare_mask_weight: 0.3
 optimiser:
   learning_rate: 2e-4
   warmup_steps: 20

@@ -13,7 +13,7 @@ data:
   colour: 0.8
   simulated_share: 0.06
   other_water_share: 0.25
-  occluder_share: 0.2
+  occluder_share: 0.17
   weather: {haze: 0.13, night: 0.13, glare: 0.08, rain: 0.06, poor_video: 0.12}
   copy_paste:
     counts: [[0, 0], [1, 3], [2, 6]]
@@ -32,10 +32,11 @@ data:
     horizon_unl_: 1.5
 
 losses:
-  points: 2048
+  points: 1536
   conditioned_queries: 16
-  water_weight: 4
-  false_water_cost: 3
+  water_weight: 6
+  false_water_cost: 2
+  spare_mask_weight: 0.3
 
 optimiser:
   learning_rate: 6e-4

@@ -15,12 +15,14 @@ from pansr_core.data.split import Split
 from pansr_core.errors import PansrError
 from pansr_core.structures.classes import BOAT, LARS_CLASSES, SKY, WATER, Category
 from pansr_core.structures.labels import LabelledFrame, Labels, Segment
-from pansr_core.training.pansr.matching import Predictions
+from pansr_core.training.pansr.matching import Matches, Predictions
 from pansr_core.training.pansr.objective import PanSRObjective
+from pansr_core.training.pansr.spare_queries import spare_mask_loss
 from pansr_core.training.pansr.water_loss import WaterTargets, water_costs, water_loss
 from pansr_core.training.recipe_files import load_recipe
 from pansr_core.training.samples import Samples
 from pansr_core.training.sources import epoch_order, picture_weights
+from pansr_core.training.targets import IGNORED
 
 WATER_LOGIT = 1 + LARS_CLASSES.index(WATER)
 SKY_LOGIT = 1 + LARS_CLASSES.index(SKY)
@@ -116,6 +118,17 @@ def test_an_obstacle_called_water_costs_more_than_the_reverse():
     assert loss(WATER.id, 10) < 0.01
 
 
+@pytest.mark.parametrize(("label", "expected"), [(1, 10), (IGNORED, 0)])
+def test_only_an_unmatched_stuff_mask_is_emptied_and_not_on_void(label, expected):
+    embeddings = torch.tensor([30.0, 10.0, -20.0]).view(1, 1, 3, 1)
+    stuff = Predictions(torch.zeros(1, 1, 3, 12), embeddings, torch.ones(1, 3, dtype=torch.bool))
+    first_is_matched = Matches._make(np.zeros((4, 1), int))
+    index = torch.full((1, 64, 64), label)
+    points = torch.full((1, 5, 2), 0.5)
+    loss = spare_mask_loss(stuff, first_is_matched, torch.ones(1, 1, 16, 16), index, points)
+    assert float(loss) == pytest.approx(expected, abs=0.01)
+
+
 def test_finetune_lite_suits_a_set_with_classes_of_its_own(tmp_path):
     classes = (
         Category(id=1, name="Water", is_thing=False),
@@ -129,4 +142,6 @@ def test_finetune_lite_suits_a_set_with_classes_of_its_own(tmp_path):
         samples.classes[logit - 1].name for logit in batch.wanted.things.logits[:, 0] if logit
     } == {"duck"}
     is_ignored = batch.indices[:, ::4, ::4] < 0
-    assert (batch.wanted.water.costs[:, 1][is_ignored] >= 3).any()  # the occluders
+    assert (
+        batch.wanted.water.costs[:, 1][is_ignored] >= recipe.losses.false_water_cost
+    ).any()  # the occluders

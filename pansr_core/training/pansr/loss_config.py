@@ -19,4 +19,5 @@ class Losses(Settings):
     objectness_weight: NonNegativeFloat = 5
     regression_weight: NonNegativeFloat = 5
     water_weight: NonNegativeFloat = 0  # of the loss on the whole water mask
-    false_water_cost: NonNegativeFloat = 3  # in that loss, where missed water costs 1
+    false_water_cost: NonNegativeFloat = 2  # in that loss, where missed water costs 1
+    spare_mask_weight: NonNegativeFloat = 0  # of the loss on unmatched stuff queries' masks

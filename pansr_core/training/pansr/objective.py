@@ -27,6 +27,7 @@ from pansr_core.training.pansr.matching import REFINEMENTS, WEIGHTS, Matches, Pr
 from pansr_core.training.pansr.points import Points
 from pansr_core.training.pansr.prediction_losses import class_and_box_losses, mask_losses
 from pansr_core.training.pansr.proposal_losses import proposal_losses
+from pansr_core.training.pansr.spare_queries import spare_mask_loss
 from pansr_core.training.pansr.water_loss import water_loss
 
 
@@ -116,6 +117,9 @@ class PanSRObjective(Objective):
         if wanted.water is not None:
             water = water_loss(outputs.stuff, features, wanted.water)
             losses["water"] = water * self.rules.water_weight / pictures
+        if self.rules.spare_mask_weight:
+            spare = spare_mask_loss(outputs.stuff, stuff_matches, features, index, points.fresh)
+            losses["spare_masks"] = spare * self.rules.spare_mask_weight / pictures
         return losses
 
 
