@@ -26,10 +26,12 @@ ament_python_install_package(pansr_core)
 file(GLOB _modules CONFIGURE_DEPENDS "pansr_ros/*.py")
 list(FILTER _modules EXCLUDE REGEX "/__init__\\.py$")
 install(FILES ${_modules} DESTINATION "${PYTHON_INSTALL_DIR}/${PROJECT_NAME}")
-install(DIRECTORY pansr_ros/harness DESTINATION "${PYTHON_INSTALL_DIR}/${PROJECT_NAME}"
+install(DIRECTORY pansr_ros/harness pansr_ros/watchdog
+  DESTINATION "${PYTHON_INSTALL_DIR}/${PROJECT_NAME}"
   PATTERN __pycache__ EXCLUDE)
 
-install(PROGRAMS scripts/pansr scripts/pansr_demo scripts/pansr_node DESTINATION lib/${PROJECT_NAME})
+install(PROGRAMS scripts/pansr scripts/pansr_demo scripts/pansr_node scripts/pansr_watchdog
+  DESTINATION lib/${PROJECT_NAME})
 install(DIRECTORY launch config DESTINATION share/${PROJECT_NAME})
 
 if(BUILD_TESTING)

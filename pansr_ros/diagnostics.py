@@ -7,7 +7,7 @@ from rclpy.duration import Duration
 from rclpy.node import Node
 
 from pansr_core.errors import without_figures
-from pansr_core.pipeline.statuses import Level, Status
+from pansr_core.pipeline.status import Level, Status
 
 _LOG_AGAIN_S = 30
 

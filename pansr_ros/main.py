@@ -1,4 +1,4 @@
-"""Runs the node until Ctrl-C or SIGTERM."""
+"""Runs a node until Ctrl-C or SIGTERM."""
 
 import os
 import signal
@@ -14,14 +14,9 @@ from rclpy.signals import SignalHandlerOptions
 from pansr_core.errors import PansrError
 
 
-def _run() -> None:
-    try:
-        from pansr_ros.node import PansrNode
-    except ModuleNotFoundError as error:
-        raise PansrError(
-            f"{sys.executable} has no module {error.name}: "
-            "install the Python requirements and activate their environment, as the README says"
-        ) from None
+def _run_pansr() -> None:
+    from pansr_ros.node import PansrNode
+
     _on_signals(_interrupt_once)
     node = PansrNode()
     try:
@@ -34,17 +29,37 @@ def _run() -> None:
         node.destroy_node()
 
 
+def _run_watchdog() -> None:
+    from pansr_ros.watchdog.node import WatchdogNode
+
+    _on_signals(_interrupt_once)
+    rclpy.spin(WatchdogNode())
+
+
 def main() -> None:
+    _run("pansr", _run_pansr)
+
+
+def watchdog_main() -> None:
+    _run("pansr_watchdog", _run_watchdog)
+
+
+def _run(name: str, run: Callable[[], None]) -> None:
     # An import may swallow an exception, and there is nothing to clean up yet.
     _on_signals(lambda *_: os._exit(0))
     rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
     status = 1
     try:
-        _run()
+        run()
     except KeyboardInterrupt:
         status = 0
     except PansrError as error:
-        get_logger("pansr").error(str(error))
+        get_logger(name).error(str(error))
+    except ModuleNotFoundError as error:
+        get_logger(name).error(
+            f"{sys.executable} has no module {error.name}: "
+            "install the Python requirements and activate their environment, as the README says"
+        )
     except Exception:
         traceback.print_exc()
     finally:

@@ -14,7 +14,7 @@ from rclpy.parameter import Parameter
 
 from pansr_core.errors import PansrError
 from pansr_core.pipeline.pipeline import HEALTH_PERIOD_S, load_model
-from pansr_core.pipeline.statuses import Level, Status
+from pansr_core.pipeline.status import Level, Status
 from pansr_core.pipeline.topics import NODE_NAME
 from pansr_core.support.allocator import return_freed_memory
 from pansr_ros.diagnostics import Diagnostics

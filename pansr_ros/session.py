@@ -8,9 +8,10 @@ from rclpy.node import Node
 
 from pansr_core.inference.predictor import Predictor
 from pansr_core.pipeline.camera_parameters import NodeParameters
+from pansr_core.pipeline.diagnostics import fatal_fault, statuses
 from pansr_core.pipeline.pipeline import Pipeline, Timer
 from pansr_core.pipeline.stages import Stages
-from pansr_core.pipeline.statuses import Status, fatal_fault, statuses
+from pansr_core.pipeline.status import Status
 from pansr_ros.camera_input import CameraInput, transport_topic
 from pansr_ros.input_topics import info_topics, input_topic
 from pansr_ros.message_factory import make

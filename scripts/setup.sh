@@ -40,7 +40,7 @@ mkdir -p .ros/src
 } > .ros/env.sh
 . .ros/env.sh
 cd .ros
-for package in vision_msgs tf2_msgs ffmpeg_image_transport_msgs; do
+for package in vision_msgs tf2_msgs ffmpeg_image_transport_msgs mavros_msgs; do
   [ -d src/$package ] || python -c "import $package" 2>/dev/null ||
     python "$root/$wheels/make_messages.py" src/$package
 done

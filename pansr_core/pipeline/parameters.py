@@ -33,7 +33,7 @@ class TopicSettings(Settings):
         return getattr(self, f"{name}_topic", "")
 
 
-class Parameters(MapSettings, NavigationSettings, TopicSettings):
+class NodeSettings(Settings):
     model: str = Field("auto", description=MODEL_HELP)
     device: str = Field("auto", description=DEVICE_HELP)
     precision: Precision = Field("auto", description=PRECISION_HELP)
@@ -86,6 +86,11 @@ class Parameters(MapSettings, NavigationSettings, TopicSettings):
         if any(names) and not (are_fit and len(set(names)) == len(names)):
             raise ValueError("must be different names of letters, digits and single underscores")
         return names if any(names) else ("",)
+
+
+# The fields of the last base are listed first.
+class Parameters(MapSettings, NavigationSettings, TopicSettings, NodeSettings):
+    """The one table of the node's parameters, which the launch file and the manual follow."""
 
 
 _NUMBERS = {name for name, field in Parameters.model_fields.items() if field.annotation is float}

@@ -11,9 +11,10 @@ from pansr_core.bags.writer import make
 from pansr_core.errors import BadImageError, PansrError
 from pansr_core.messages.camera_stream import CameraStream
 from pansr_core.pipeline.camera_parameters import NodeParameters
+from pansr_core.pipeline.diagnostics import fatal_fault, statuses
 from pansr_core.pipeline.frames import Perception
 from pansr_core.pipeline.pipeline import HEALTH_PERIOD_S, Pipeline, Timer, load_model
-from pansr_core.pipeline.statuses import Level, fatal_fault, statuses
+from pansr_core.pipeline.status import Level
 from pansr_core.pipeline.topics import BOAT, Output
 from pansr_core.replay.clock import BagClock
 from pansr_core.replay.recorder import Recorder

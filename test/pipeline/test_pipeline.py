@@ -8,8 +8,9 @@ import numpy as np
 import pytest
 from feeding import Feeder, parameters_of, stamped
 
+from pansr_core.pipeline.diagnostics import statuses
 from pansr_core.pipeline.stages import Stages
-from pansr_core.pipeline.statuses import Level, statuses
+from pansr_core.pipeline.status import Level
 from pansr_core.simulation.boat import Boat
 from pansr_core.simulation.render import render
 from pansr_core.simulation.scene import Body, Scene

@@ -2,33 +2,17 @@
 
 import math
 from collections.abc import Callable
-from enum import IntEnum
-from typing import NamedTuple
 
 from pansr_core.navigation.faults import NotSetUpError
 from pansr_core.pipeline.camera import UNNAMED_LITE, Camera
 from pansr_core.pipeline.health import Health
 from pansr_core.pipeline.pipeline import Pipeline
+from pansr_core.pipeline.status import Level, Status
 from pansr_core.pipeline.topics import BOAT
 
 _SILENCE_S = 1.5  # without a frame for this long, the camera counts as silent
 _FAULT_SHOWN_S = 5
 _MOST_FAILURES_IN_A_ROW = 5
-
-
-class Level(IntEnum):
-    """As in diagnostic_msgs."""
-
-    OK = 0
-    WARN = 1
-    ERROR = 2
-
-
-class Status(NamedTuple):
-    part: str
-    level: Level
-    text: str
-    values: dict[str, object]
 
 
 def statuses(
