@@ -10,6 +10,7 @@ from pansr_core.cli.benchmark import benchmark
 from pansr_core.cli.download import download
 from pansr_core.cli.evaluate import evaluate
 from pansr_core.cli.export import export
+from pansr_core.cli.label import label
 from pansr_core.cli.predict import predict
 from pansr_core.cli.replay import replay
 from pansr_core.cli.train import train
@@ -23,7 +24,7 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-for command in (predict, replay, evaluate, train, download, export, benchmark, bag):
+for command in (predict, replay, evaluate, label, train, download, export, benchmark, bag):
     app.command()(command)
 
 

@@ -11,7 +11,7 @@ import numpy as np
 
 from pansr_core.data.alignment import edge_fit
 from pansr_core.data.entry import Entry
-from pansr_core.data.panoptic_png import read_colour_runs
+from pansr_core.data.panoptic_png import ColourRuns, read_colour_runs
 from pansr_core.data.split import Split
 from pansr_core.errors import BadImageError, PansrError
 from pansr_core.structures.classes import SKY, WATER, id_of
@@ -92,7 +92,7 @@ def _compare_mask_with_list(entry: Entry, split: Split) -> str:
     colours = set(mask.colours.tolist())
     unlisted = sorted(colours - listed - _VOID_COLOURS)
     absent = sorted(listed - colours)
-    if len(unlisted) > 1 and _is_fringe(mask.painted(np.isin(mask.colours, unlisted))):
+    if len(unlisted) > 1 and _are_fringes(mask, unlisted):
         raise PansrError(
             f"{entry.mask} has {len(unlisted)} colours along its borders that are no segment's: "
             "a mask must not be compressed with loss, or resized with smoothing"
@@ -110,8 +110,11 @@ def _compare_mask_with_list(entry: Entry, split: Split) -> str:
     return ""
 
 
-def _is_fringe(mask: np.ndarray) -> bool:
-    """Whether it is mostly thin lines, and longer than a few specks would be."""
-    area_px = np.count_nonzero(mask)
-    core_px = np.count_nonzero(cv2.erode(mask.view(np.uint8), np.ones((3, 3), np.uint8)))
+def _are_fringes(mask: ColourRuns, colours: list[int]) -> bool:
+    """Whether these colours are mostly thin lines, and more than a few specks."""
+    places = np.arange(1, len(mask.colours) + 1, dtype=np.uint16)
+    painted = mask.painted(np.where(np.isin(mask.colours, colours), places, 0))
+    is_even = cv2.morphologyEx(painted, cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8)) == 0
+    area_px = np.count_nonzero(painted)
+    core_px = np.count_nonzero(painted[is_even])
     return bool(area_px > min(mask.shape) and core_px < area_px / 4)
