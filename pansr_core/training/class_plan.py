@@ -1,6 +1,6 @@
 """Chooses the classes of the model to be trained, and puts every split's labels under them."""
 
-from pansr_core.data.class_names import find_class, is_void, is_water, name_key
+from pansr_core.data.class_names import find_class, find_nearest_class, is_void, is_water, name_key
 from pansr_core.data.class_table import (
     WantedClass,
     in_model_order,
@@ -10,9 +10,10 @@ from pansr_core.data.class_table import (
 )
 from pansr_core.data.split import Split
 from pansr_core.errors import PansrError
-from pansr_core.structures.classes import LARS_CLASSES, WATER, Category
+from pansr_core.structures.classes import BUOY, LARS_CLASSES, WATER, Category
 from pansr_core.support.settings import unknown_name
 from pansr_core.training.class_config import Classes
+from pansr_core.training.recipe import Recipe
 
 
 def plan_classes(
@@ -61,6 +62,16 @@ def resume_classes(
             "resume it with its own data, or choose another --out"
         )
     return classes
+
+
+def fitted_to_classes(recipe: Recipe, classes: tuple[Category, ...]) -> Recipe:
+    """Drawn buoys are labelled `buoy`, which would contradict a class such as `red buoy`."""
+    buoy_classes = [category for category in classes if find_nearest_class(category, [BUOY])]
+    if len(buoy_classes) < 2 or not recipe.data.copy_paste:
+        return recipe
+    copy_paste = recipe.data.copy_paste.model_copy(update={"buoy_share": 0})
+    data = recipe.data.model_copy(update={"copy_paste": copy_paste})
+    return recipe.model_copy(update={"data": data})
 
 
 def _wanted_classes(

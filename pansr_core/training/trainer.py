@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from contextlib import closing
+from functools import partial
 from pathlib import Path
 
 import torch
@@ -15,7 +16,7 @@ from pansr_core.inference.predictor import Predictor
 from pansr_core.model.architectures import build_network
 from pansr_core.support.interruption import deferred_signals
 from pansr_core.support.progress import console, progress_bar
-from pansr_core.training.class_plan import plan_classes, resume_classes
+from pansr_core.training.class_plan import fitted_to_classes, plan_classes, resume_classes
 from pansr_core.training.data_checks import check_data
 from pansr_core.training.data_sets import open_splits
 from pansr_core.training.distributed import DistributedContext
@@ -26,6 +27,7 @@ from pansr_core.training.objective import Batch
 from pansr_core.training.recipe import Recipe
 from pansr_core.training.run_folder import RunFolder
 from pansr_core.training.samples import Samples
+from pansr_core.training.stored_recipe import recipe_to_resume
 from pansr_core.training.train_state import TrainState
 from pansr_core.training.validation import validate
 
@@ -39,25 +41,29 @@ class Trainer:
     def __init__(
         self, recipe: Recipe, roots: list[Path], out: Path, context: DistributedContext
     ) -> None:
+        recipe = recipe_to_resume(recipe, out, context.is_leader)
         self._recipe = recipe
         self._context = context
         self._data_name = roots[0].resolve().name
         pictures_each(recipe, context)
         splits = open_splits(roots)
         *training_splits, self._validation = splits
+        frames = sum(map(len, training_splits))
+        open_folder = partial(RunFolder, out, recipe, frames, context.is_leader)
+        # A new run's folder is made only once its data has passed the checks.
+        state = open_folder().load_state() if out.exists() else None
         start = None
-        if not (out / "state.pt").exists():
+        if state:
+            classes = resume_classes(splits, recipe.classes, state.get("classes"))
+        else:
             start = load_checkpoint(locate(recipe.start_from)) if recipe.start_from else None
             classes = plan_classes(splits, recipe.classes, start.card.classes if start else ())
             findings = check_data(splits, context)
             if context.is_leader:
                 console.print(findings)
-        self._folder = RunFolder(out, recipe, sum(map(len, training_splits)), context.is_leader)
-        state = self._folder.load_state()
-        if state:
-            classes = resume_classes(splits, recipe.classes, state.get("classes"))
+        self._folder = open_folder()
         check_libraries(classes)
-        self._samples = Samples(training_splits, recipe)
+        self._samples = Samples(training_splits, fitted_to_classes(recipe, classes))
         for_card = recipe.model_dump(include=set(ModelCard.model_fields) - {"classes"})
         self._card = ModelCard(classes=classes, **for_card)
 

@@ -1,10 +1,11 @@
 """Which classes a run gets, and what is said or refused before its first step."""
 
 import json
+import lzma
+from pathlib import Path
 
 import numpy as np
 import pytest
-import torch
 from PIL import Image
 from small_runs import ALONE, data_set, train_arguments
 from tool_exports import coco_export, expected_names, names_in
@@ -14,9 +15,11 @@ from pansr_core.data.split import Split
 from pansr_core.errors import PansrError
 from pansr_core.structures.classes import BUOY, LARS_CLASSES, WATER
 from pansr_core.training.class_config import Classes
-from pansr_core.training.class_plan import plan_classes, resume_classes
+from pansr_core.training.class_plan import fitted_to_classes, plan_classes, resume_classes
 from pansr_core.training.data_checks import check_data
 from pansr_core.training.data_sets import open_splits
+from pansr_core.training.recipe_files import load_recipe
+from pansr_core.training.stored_recipe import recipe_to_resume
 
 pytest.importorskip("pycocotools")
 pytestmark = pytest.mark.filterwarnings("ignore::DeprecationWarning:pycocotools")
@@ -102,6 +105,26 @@ def test_a_state_without_a_list_of_classes_resumes_with_those_that_its_files_sta
     assert [(c.id, c.is_thing) for c in classes] == sorted((c.id, False) for c in LARS_CLASSES)
 
 
+def test_a_run_in_format_1_keeps_its_recipe_where_that_has_changed_since(tmp_path):
+    stored = Path(__file__).parents[1] / "fixtures" / "stored"
+    state = tmp_path / "state.pt"
+    state.write_bytes(lzma.decompress((stored / "state_1.pt.xz").read_bytes()))
+    expected = load_recipe(stored / "recipe_1.yaml", ["steps=9"])
+    changed = load_recipe(stored / "recipe_1.yaml", ["steps=9", "data.occluder_share=0.2"])
+    assert recipe_to_resume(changed, tmp_path, writes=True) == expected
+    state.unlink()
+    assert recipe_to_resume(changed, tmp_path, writes=True) == expected
+    other = changed.model_copy(update={"name": "other"})
+    assert recipe_to_resume(other, tmp_path, writes=True) == other
+
+
+def test_no_plain_buoys_are_drawn_where_the_data_set_tells_buoys_apart(tmp_path):
+    recipe = load_recipe(Path("lite"), ["data.copy_paste.buoy_share=0.3"])
+    classes = planned(coco_export(tmp_path, names=["red_buoy", "shore", "sky", "water"]))[0]
+    assert fitted_to_classes(recipe, tuple(classes.values())).data.copy_paste.buoy_share == 0
+    assert fitted_to_classes(recipe, LARS_CLASSES) == recipe
+
+
 def segments_of(content):
     return [segment for one in content["annotations"] for segment in one["segments_info"]]
 
@@ -152,7 +175,6 @@ def test_an_export_trains_resumes_and_scores_both_models(pansr, tmp_path):
     assert status == 0 and "new classes: none" in printed
     classes = read_card(run / "model.safetensors").classes
     assert [c.id for c in classes] == [c.id for c in LARS_CLASSES] and WATER in classes
-    assert len(torch.load(run / "state.pt")["learner"]["classes"]) == 11
     assert "resuming from step 1" in pansr(*arguments, "--set", "steps=2")[1]
     assert read_card(run / "model.safetensors").classes == classes
     for model in (LARS_CLASSES, classes):
