@@ -59,12 +59,14 @@ class PictureFinder:
             raise PansrError(f"{listed} may be {ranked[0]} or {ranked[1]}: move one away")
         return ranked[0]
 
-    def _rank(self, path: Path, listed: PurePosixPath) -> tuple[bool, int, bool, bool]:
+    def _rank(self, path: Path, listed: PurePosixPath) -> tuple[int, ...]:
         """A copy in another subset or among the masks is not the picture that was labelled."""
         folders = os.path.relpath(path.parent, self._root)
         is_elsewhere = bool(self._subset) and subset_of(folders) not in ("", self._subset)
+        usual_folders = (self._root, self._root / "images" / self._subset)
         return (
             not is_elsewhere,
+            any(path == folder / listed for folder in usual_folders),
             shared_ending(path.parts, listed.parts),
             subset_of(folders) == self._subset,
             "images" in Path(folders).parts,
