@@ -1,0 +1,1 @@
+"""From a recording of a moving boat to its cameras' angles, time offsets, heights and masks."""
