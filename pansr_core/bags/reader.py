@@ -13,6 +13,7 @@ from rosbags import rosbag1, rosbag2
 from rosbags.typesys import Stores, get_typestore
 
 from pansr_core.bags import salvage
+from pansr_core.bags.released_messages import OBSTACLE_ARRAY, upgraded
 from pansr_core.bags.writer import types
 from pansr_core.errors import PansrError
 from pansr_core.messages.camera_stream import TRANSPORTS
@@ -99,6 +100,8 @@ class Bag:
                 return self._types.deserialize_ros1(data, kind)
             if data[:4] == _ZSTD_MAGIC:
                 data = zstandard.ZstdDecompressor().decompressobj().decompress(data)
+            if kind == OBSTACLE_ARRAY:
+                data = upgraded(bytes(data))
             return self._types.deserialize_cdr(data, kind)
         except Exception as error:  # damaged bytes fail in many ways
             raise PansrError(f"not a valid {record.kind} ({type(error).__name__})") from None

@@ -7,6 +7,7 @@ from pansr_core.drawing.plan_view import draw_plan_view
 from pansr_core.drawing.style import colour_of, write_text
 from pansr_core.navigation.colour.classifier import buoy_colours
 from pansr_core.navigation.colour.palette import PAINTS_RGB, coloured_name
+from pansr_core.navigation.map.local_map import LocalMap
 from pansr_core.navigation.navigator import Navigation
 from pansr_core.structures.classes import VOID_CLASS, Category
 from pansr_core.structures.segmentation import Segmentation
@@ -21,8 +22,12 @@ def tint(rgb: np.ndarray, class_ids: np.ndarray, classes: tuple[Category, ...]) 
 
 
 def draw_overlay(
-    rgb: np.ndarray, segmentation: Segmentation, navigation: Navigation | None = None
+    rgb: np.ndarray,
+    segmentation: Segmentation,
+    navigation: Navigation | None = None,
+    local_map: LocalMap | None = None,
 ) -> np.ndarray:
+    """[H, W, 3] uint8, like `rgb`. With a scan, the map is shown in the lower right corner."""
     picture = tint(rgb, segmentation.semantic, segmentation.classes)
     size = max(0.38, len(rgb) / 1400)
     if navigation:
@@ -40,8 +45,8 @@ def draw_overlay(
         if navigation:
             write_text(picture, _track_text(navigation, n), left, bottom + round(32 * size), size)
     side = min(picture.shape[:2]) // 3
-    if navigation and navigation.scan and side >= 32:
-        picture[-side:, -side:] = draw_plan_view(navigation, navigation.scan, side, size)
+    if navigation and navigation.scan and local_map and side >= 32:
+        picture[-side:, -side:] = draw_plan_view(navigation, navigation.scan, local_map, side, size)
     return picture
 
 

@@ -4,6 +4,7 @@ import cv2
 import numpy as np
 
 from pansr_core.drawing.style import colour_of, write_text
+from pansr_core.navigation.colour.palette import PAINTS_RGB
 from pansr_core.navigation.map.local_map import LocalMap
 from pansr_core.navigation.map.occupancy import FREE, OCCUPIED, occupancy_grid
 from pansr_core.navigation.navigator import Navigation
@@ -16,16 +17,8 @@ _BOAT = (255, 255, 255)
 _LEAST_SURROUNDINGS = 0.2  # of the scan's range, shown on every side of the boat
 
 
-def inset_plan_view(picture: np.ndarray, navigation: Navigation, local_map: LocalMap) -> None:
-    """Draws into the lower right corner of the overlay [H, W, 3], if there is a scan."""
-    side = min(picture.shape[:2]) // 3
-    if navigation.scan and side >= 32:
-        size = max(0.38, len(picture) / 1400)
-        picture[-side:, -side:] = draw_plan_view(navigation, navigation.scan, side, size, local_map)
-
-
 def draw_plan_view(
-    navigation: Navigation, scan: Scan, side: int, size: float, local_map: LocalMap | None = None
+    navigation: Navigation, scan: Scan, local_map: LocalMap, side: int, size: float
 ) -> np.ndarray:
     """[side, side, 3] with the bow up: the map's free water in blue, its obstacles in yellow."""
     directions = np.exp(1j * scan.bearings)
@@ -42,19 +35,20 @@ def draw_plan_view(
         return side - 1 - int(cell.imag), side - 1 - int(cell.real)
 
     view = np.full((side, side, 3), _UNKNOWN, np.uint8)
-    if local_map is not None:
-        placement = local_map.placement_in(navigation.ego) or Placement()
-        grid = occupancy_grid(local_map, placement, corner_m, resolution_m, side)
-        cells = grid.cells.T[::-1, ::-1]
-        is_occupied = cv2.dilate((cells == OCCUPIED).astype(np.uint8), np.ones((2, 2), np.uint8))
-        view[cells == FREE] = colour_of(WATER)
-        view[is_occupied > 0] = colour_of(STATIC_OBSTACLE)
+    placement = local_map.placement_in(navigation.ego) or Placement()
+    grid = occupancy_grid(local_map, placement, corner_m, resolution_m, side)
+    cells = grid.cells.T[::-1, ::-1]
+    is_occupied = cv2.dilate((cells == OCCUPIED).astype(np.uint8), np.ones((2, 2), np.uint8))
+    view[cells == FREE] = colour_of(WATER)
+    view[is_occupied > 0] = colour_of(STATIC_OBSTACLE)
     radius = max(2, side // 50)
     cv2.drawMarker(view, pixel(0), _BOAT, cv2.MARKER_TRIANGLE_UP, 2 * radius)
     for number in np.flatnonzero(navigation.positions.ranges_m <= 2 * scan.range_max):
         x, y = pixel(complex(*navigation.positions.xy_m[number]))
         if 0 <= x < side and 0 <= y < side:
-            cv2.circle(view, (x, y), radius, colour_of(navigation.obstacles[number].category), -1)
+            of_class = colour_of(navigation.obstacles[number].category)
+            paint = PAINTS_RGB.get(navigation.colours[number], of_class)
+            cv2.circle(view, (x, y), radius, paint, -1)
             write_text(view, str(navigation.tracks.ids[number]), x + side // 30, y, 0.9 * size)
     write_text(view, f"{scan.range_max:g} m", 3, side, size)
     return view

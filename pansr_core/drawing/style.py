@@ -3,16 +3,15 @@
 import cv2
 import numpy as np
 
-from pansr_core.structures.classes import BUOY, SKY, STATIC_OBSTACLE, WATER, Category
+from pansr_core.structures.classes import SKY, STATIC_OBSTACLE, WATER, Category
 
 # The stuff colours are the LaRS benchmark's.
 _KNOWN = {
     STATIC_OBSTACLE: (247, 195, 37),
     WATER: (41, 167, 224),
     SKY: (90, 75, 164),
-    BUOY: (60, 235, 90),
 }
-_THING = (255, 40, 60)
+_THING = (235, 70, 235)  # no buoy is painted so
 
 
 def colour_of(category: Category) -> tuple[int, ...]:

@@ -2,13 +2,11 @@
 
 import functools
 from collections.abc import Callable
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from pansr_core.drawing.overlay import draw_overlay
-from pansr_core.drawing.plan_view import inset_plan_view
 from pansr_core.messages import obstacles, planning
 from pansr_core.messages.basics import Make, header_message, image_message, jpeg_message
 from pansr_core.messages.camera_stream import Stamp
@@ -32,12 +30,8 @@ _FRAMES_AHEAD_NS = 61_700_000
 
 def draw_perception(perception: Perception) -> np.ndarray:
     """The overlay, [H, W, 3] uint8."""
-    navigation = perception.navigation
-    picture = draw_overlay(
-        perception.frame.rgb, perception.segmentation, replace(navigation, scan=None)
-    )
-    inset_plan_view(picture, navigation, perception.local_map)
-    return picture
+    frame, segmentation, navigation, local_map = perception
+    return draw_overlay(frame.rgb, segmentation, navigation, local_map)
 
 
 def scan_builders(
@@ -102,7 +96,9 @@ def frame_builders(make: Make, perception: Perception) -> Builders:
         builders.append(("markers", lambda: planning.markers_message(make, level, navigation)))
     if geometry and navigation.scan:
         grid = functools.cache(
-            lambda: ground_grid(segmentation, geometry.water, geometry.field, geometry.view)
+            lambda: ground_grid(
+                segmentation, geometry.water, geometry.field, geometry.view, navigation.is_unknown
+            )
         )
         builders.append(("costmap/mask", lambda: image_message(make, level, grid()[0])))
         builders.append(("costmap/points", lambda: planning.cloud_message(make, level, grid()[1])))

@@ -14,7 +14,7 @@ from pansr_core.replay.truth import TruthMatcher
 from pansr_core.report import results
 from pansr_core.support.interruption import deferred_signals
 from pansr_core.support.progress import console
-from pansr_core.support.results import staged_results
+from pansr_core.support.results import refuse_inputs, staged_results
 
 
 class ReplayOptions(NamedTuple):
@@ -31,6 +31,7 @@ def replay_bag(
     path: Path, out: Path, parameters: NodeParameters, options: ReplayOptions
 ) -> dict[str, Any]:
     """Returns the summary. What was done before an error or Ctrl-C is reported too."""
+    refuse_inputs(out, recorded_files([]), storage_files(path))
     with open_bag(path) as bag:
         cameras = _camera_topics(bag, parameters, options.topics)
         names = [*recorded_files(cameras), *results.FILES]

@@ -27,7 +27,7 @@ def staged_results(
     They then move into the folder `out`. After an error or Ctrl-C, what has been written moves
     there too, unless it would replace earlier results.
     """
-    _refuse_inputs(out, names, inputs)
+    refuse_inputs(out, names, inputs)
     _check_replaceable(out, names, overwrite)
     out.mkdir(parents=True, exist_ok=True)
     staging = Path(tempfile.mkdtemp(prefix=".pansr-partial-", dir=out))
@@ -60,7 +60,7 @@ def _files(folder: Path, names: Sequence[str]) -> Iterator[str]:
             yield name
 
 
-def _refuse_inputs(out: Path, names: Sequence[str], inputs: Iterable[Path]) -> None:
+def refuse_inputs(out: Path, names: Sequence[str], inputs: Iterable[Path]) -> None:
     targets = {(out / name).resolve() for name in _present(out, names)}
     for path in inputs if targets else ():
         resolved = path.resolve()

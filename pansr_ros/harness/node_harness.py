@@ -60,6 +60,7 @@ def node_command(parameters: dict[str, object], script: Path | None = None) -> l
 class NodeHarness:
     def __init__(self, process: subprocess.Popen[bytes], topics: Sequence[str]) -> None:
         self.process = process
+        self.may_have_stopped = False  # otherwise its end is an error
         self.node = rclpy.create_node("rig")
         self.received: dict[str, list[Any]] = defaultdict(list)
         self.camera: Any = None
@@ -95,7 +96,7 @@ class NodeHarness:
         return result
 
     def handle_one(self, timeout_s: float) -> None:
-        if self.process.poll() is not None:
+        if self.process.poll() is not None and not self.may_have_stopped:
             raise PansrError(f"the node stopped with status {self.process.returncode}")
         self._executor.spin_once(timeout_sec=timeout_s)
 

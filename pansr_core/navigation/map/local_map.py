@@ -11,7 +11,7 @@ from pansr_core.navigation.map.marks import MARK, Observation, updated_marks
 from pansr_core.navigation.map.settings import MapSettings
 from pansr_core.navigation.navigator import Navigation
 from pansr_core.navigation.scans.free_water import Scan
-from pansr_core.navigation.scans.merged_scan import base_state
+from pansr_core.navigation.scans.merged_scan import base_state, seen_ranges_m
 from pansr_core.navigation.scans.placement import Placement, motion_between, with_obstacles
 
 _MOST_MARKS = 10_000
@@ -62,7 +62,8 @@ class LocalMap:
         marks = _placed(marks, mount)
         if len(marks) > _MOST_MARKS:
             marks = marks[np.argpartition(np.abs(marks["place_m"]), _MOST_MARKS)[:_MOST_MARKS]]
-        view = View(camera, time_s, mount, navigation.scan, edges_m)
+        seen = navigation.scan._replace(ranges=seen_ranges_m(navigation))
+        view = View(camera, time_s, mount, seen, edges_m)
         return replace(moved, marks=marks, views=_with_view(moved.views, view))
 
     def aged(self, time_s: float, settings: MapSettings) -> "LocalMap":

@@ -47,10 +47,10 @@ def merge_scans(navigations: Sequence[Navigation]) -> tuple[Scan, Pose]:
         places_m, radii_m = beam_ends(scan)
         end_beams_at(beams, placement.to_parent(places_m), radii_m)
         seen_m = placement.from_parent(cells_m)
-        limits_m = scan.ranges[beam_of(np.angle(seen_m)) % BEAMS]
+        own_beams = beam_of(np.angle(seen_m)) % BEAMS
         distances_m = np.abs(seen_m)
-        is_free |= distances_m < limits_m
-        is_hidden |= distances_m >= limits_m
+        is_free |= distances_m < seen_ranges_m(navigation)[own_beams]
+        is_hidden |= distances_m >= scan.ranges[own_beams]
 
     # The step before the first unknown one, unless the beam ends between the two anyway.
     is_unknown = is_hidden & ~is_free
@@ -61,6 +61,14 @@ def merge_scans(navigations: Sequence[Navigation]) -> tuple[Scan, Pose]:
     level = _view(navigations[-1])
     below_base = level.level_in_base.then(Pose(np.eye(3), -np.append(level.below_camera_m, 0)))
     return finished_scan(beams, in_view, range_min, range_max), below_base
+
+
+def seen_ranges_m(navigation: Navigation) -> np.ndarray:
+    """[BEAMS]: its scan, but NaN where only a range sensor ends a beam, which shows no water."""
+    assert navigation.scan
+    if navigation.is_unseen is None:
+        return navigation.scan.ranges
+    return np.where(navigation.is_unseen, np.nan, navigation.scan.ranges)
 
 
 def base_state(navigation: Navigation) -> EgoState:
