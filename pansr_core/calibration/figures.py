@@ -72,7 +72,7 @@ def _ring_figure(result: CameraCalibration, views: Views, number: int) -> list[F
     if result.measured_point:
         number, point_xy = result.measured_point
     keyframe = result.recording.keyframes[number]
-    lines = []
+    lines: list[Line] = []
     last_row = np.inf
     for range_m in _RANGES_M if height_m else ():
         slope = (height_m or 0) / range_m

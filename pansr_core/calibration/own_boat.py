@@ -94,7 +94,7 @@ def _slopes(rgb: np.ndarray) -> np.ndarray:
 
 
 def _fixed_edges(pictures: list[np.ndarray]) -> np.ndarray:
-    usual = _slopes(np.mean(pictures, axis=0, dtype=np.float32))
+    usual = _slopes(np.stack(pictures).mean(0).astype(np.float32))
     strength = np.linalg.norm(usual, axis=2)
     least = np.maximum(_LEAST_SLOPE, strength / 4) * strength
     presence = np.mean([np.einsum("yxc,yxc->yx", _slopes(p), usual) > least for p in pictures], 0)

@@ -43,7 +43,8 @@ def fit_tilt(
     camera_ups = np.array([horizon.up for horizon in horizons])
 
     def mount(roll_and_pitch: np.ndarray) -> np.ndarray:
-        return rotation_of(*roll_and_pitch, start_rpy_rad[2]) @ OPTICAL_TO_BODY
+        roll, pitch = roll_and_pitch
+        return rotation_of(roll, pitch, start_rpy_rad[2]) @ OPTICAL_TO_BODY
 
     # Frames in which the model or the IMU went astray.
     misses = camera_ups @ mount(start_rpy_rad[:2]).T - carrier_ups

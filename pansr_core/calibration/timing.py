@@ -60,5 +60,6 @@ def _best(estimates: list[Estimate]) -> Estimate:
     """The most certain, made less so by what the others cannot account for."""
     best = min(estimates, key=lambda estimate: estimate.uncertainty)
     # Offsets are less than π apart, so wrapping changes only yaws.
-    excess = max(abs(wrapped(np.float64(e.value - best.value))) - e.uncertainty for e in estimates)
+    differences = wrapped(np.array([estimate.value for estimate in estimates]) - best.value)
+    excess = np.max(np.abs(differences) - [estimate.uncertainty for estimate in estimates])
     return best._replace(uncertainty=max(best.uncertainty, float(excess)))

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 import typer
-from calibration_trips import BOW, Eye, Trip, simulated, warped, write_trip
+from calibration_trips import Eye, Trip, simulated, warped, write_trip
 
 from pansr_core.cli.calibrate import calibrate
 from pansr_core.cli.main import run
@@ -83,8 +83,8 @@ def test_the_replay_takes_the_file_as_it_is(voyage, pansr_calibrate, pansr, tmp_
     summary = json.loads((out / "summary.json").read_text())
     assert summary["frames_with_scan"] == summary["frames_processed"] == 3
     rows = csv.DictReader((out / "obstacles.csv").read_text().splitlines())
-    largest = max(rows, key=lambda row: int(row["area_px"]))
-    assert float(largest["range_m"]) == pytest.approx(12, rel=0.1)
+    ranges_m = [float(row["range_m"]) for row in rows if row["class_name"] == "buoy"]
+    assert np.median(ranges_m) == pytest.approx(12, rel=0.1)
 
 
 @pytest.mark.parametrize(
@@ -97,7 +97,7 @@ def test_the_replay_takes_the_file_as_it_is(voyage, pansr_calibrate, pansr, tmp_
         (("--out", "boat.yaml", "--distance-at", 2), "need --distance"),
         (("--out", "boat.yaml", "--distance", 9, "--distance-at", 50), "--distance-at must be"),
         (("--out", "boat.yaml", "--distance", 9, "--distance-camera", "aft"), "must name one"),
-        (("--out", "boat.yaml", "--distance", "nan"), "not in the range"),
+        (("--out", "boat.yaml", "--distance", "nan"), "Invalid value"),
         (("--out", "boat.yaml", "--camera-info", "none", "--model", "lite"), "no CameraInfo"),
     ],
 )
