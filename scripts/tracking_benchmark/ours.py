@@ -25,7 +25,7 @@ class Tuning(NamedTuple):
     uses_camera: bool = True
 
 
-# What --tune found, with the camera and without.
+# The best settings found on the tuning scenarios, with the camera and without.
 TUNED = {
     True: Tuning(
         lidar_error_m=1.4, bearing_error_deg=3, memory_s=5, least_ranges=4, uses_camera=True

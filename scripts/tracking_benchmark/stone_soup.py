@@ -49,7 +49,7 @@ class Tuning(NamedTuple):
     uses_camera: bool = True
 
 
-# What --tune found, with the camera and without.
+# The best settings found on the tuning scenarios, with the camera and without.
 TUNED = {
     True: Tuning(
         lidar_error_m=3,

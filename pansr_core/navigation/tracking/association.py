@@ -64,11 +64,12 @@ class Association:
         return fit.distances[self.rows[chosen], chosen] > _LINK_GATE
 
     def is_ambiguous(self) -> np.ndarray:
-        """Bearings without a range that fit several well-ranged tracks, or are not of one."""
+        """Bearings without a range, unless one and a well-ranged track fit only each other."""
         is_established = self._places.range_counts >= _LEAST_RANGES
         fits = (self._in_world.distances < _GATE) & is_established[:, None]
         is_clear = (self.rows >= 0) & (fits.sum(0) == 1)
-        is_clear[is_clear] = is_established[self.rows[is_clear]]
+        has_one_fit = fits.sum(1) == 1
+        is_clear[is_clear] = has_one_fit[self.rows[is_clear]]
         return ~self._detections.is_ranged & ~is_clear
 
     def twins(self) -> np.ndarray:
