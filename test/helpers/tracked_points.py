@@ -8,9 +8,7 @@ from pansr_core.navigation.geometry.camera_pose import CameraPose
 from pansr_core.navigation.geometry.ego_state import ON_BOARD, EgoState
 from pansr_core.navigation.geometry.poses import IDENTITY, OPTICAL_TO_BODY, Pose, rotation_of
 from pansr_core.navigation.ranging.measurements import Measurements, locate
-from pansr_core.navigation.settings import NavigationSettings
 
-SETTINGS = NavigationSettings()
 STAND_IN = CameraPose("fixed", OPTICAL_TO_BODY, 2, IDENTITY, 1 / 672, np.radians(1.5), 0)
 
 
@@ -57,11 +55,17 @@ def observe(own, places, eye, ego, lidar=False, width_m=0.8):
     `ego` is the base's, or None for a frame without geometry.
     """
     roll, pitch = own.rocking_rad * np.sin(np.array([1.7, 1.1]) * own.time_s)
-    mount = Pose(
-        rotation_of(0, 0, eye.yaw_rad) @ OPTICAL_TO_BODY,
-        np.array([*as_xy(eye.mount), eye.height_m]),
+    tilt = rotation_of(roll, pitch, 0)
+    x, y, height_m = tilt @ (*as_xy(eye.mount), eye.height_m)
+    view = CameraPose(
+        "imu",
+        tilt @ rotation_of(0, 0, eye.yaw_rad) @ OPTICAL_TO_BODY,
+        height_m,
+        Pose(tilt.T, tilt.T @ (x, y, 0)),
+        1 / eye.focal_px,
+        np.hypot(np.radians(0.5), 1 / eye.focal_px),
+        28 * eye.height_m,
     )
-    view = CameraPose.of("imu", rotation_of(roll, pitch, 0)[2], mount, 1 / eye.focal_px, SETTINGS)
     level = (np.asarray(places, complex) - own.place) / np.exp(1j * own.heading_rad)
     level -= as_places(view.below_camera_m)
     seen = np.flatnonzero(np.abs(np.angle(level / np.exp(1j * eye.yaw_rad))) < eye.half_view_rad)

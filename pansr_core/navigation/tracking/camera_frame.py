@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from pansr_core.navigation.geometry.camera_pose import CameraPose
-from pansr_core.navigation.ranging.measurements import Measurements, Positions
+from pansr_core.navigation.ranging.measurements import Measurements, Positions, camera_ranges
 from pansr_core.navigation.tracking.own_motion import OwnPose, rotation_by
 from pansr_core.navigation.tracking.polar import Polar, unit_vectors
 from pansr_core.navigation.tracking.sweep import Detections, Sensor
@@ -61,7 +61,7 @@ class CameraFrame(NamedTuple):
             directions=directions,
             xy_m=positions.xy_m @ rotation.T,
             covariances=rotation @ positions.covariances @ rotation.T,
-            sources=self._is_from_range_sensor(positions).astype(int),
+            sources=self._is_from_range_sensor(measurements, positions).astype(int),
             is_upper_bound=measurements.is_upper_bound,
         )
 
@@ -102,10 +102,7 @@ class CameraFrame(NamedTuple):
             np.column_stack([bearing_errors_rad, nearness_errors]) ** 2,
         )
 
-    def _is_from_range_sensor(self, positions: Positions) -> np.ndarray:
-        """Those that are better than this camera's attitude allows, or beyond its reach."""
-        view = self.view
-        ranges_m = positions.ranges_m
-        least_error_m = view.error_rad * (ranges_m**2 + view.height_m**2) / view.height_m
-        variances = positions.covariances[:, 0, 0] + positions.covariances[:, 1, 1]
-        return (variances < least_error_m**2) | (ranges_m > view.usable_range_m)
+    def _is_from_range_sensor(self, measurements: Measurements, positions: Positions) -> np.ndarray:
+        """Ranges that are not those of the camera alone."""
+        by_camera_m, _ = camera_ranges(measurements, self.view)
+        return np.isfinite(positions.ranges_m) & (positions.ranges_m != by_camera_m)

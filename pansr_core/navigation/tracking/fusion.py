@@ -36,7 +36,7 @@ class Fusion:
         rows = self._settle_disputes(own, association)
 
         is_new = rows < 0
-        rows[is_new] = self._add(np.count_nonzero(is_new))
+        rows[is_new] = self._add(int(is_new.sum()))
         self.identities.classes[rows] = detections.classes
         own.correct(rows, detections, is_new | ~association.is_in_view)
         if sensor.is_aligned:
