@@ -11,6 +11,7 @@ from pansr_core.kernels.levels import LevelSizes, cell_counts, level_table
 
 # Points per block, so that a block's indices and weights stay in the cache.
 _CPU_BLOCK_POINTS = 131_072
+_VECTOR_LANES = 16  # float32 values in the widest CPU register
 
 
 def deformable_sample(
@@ -78,7 +79,7 @@ def _sample_cpu(
     for reference, offset, logit in zip(
         references.split(block, 1), offsets.split(block, 1), logits.split(block, 1), strict=True
     ):
-        attention = _short_softmax(logit.float()).flatten(2)
+        attention = _softmax(logit.float()).flatten(2)
         x_cells = _positions(reference, offset, 0, width)
         y_cells = _positions(reference, offset, 1, height)
         columns = [
@@ -98,8 +99,11 @@ def _sample_cpu(
     return torch.cat(results, dim=1).to(values.dtype)
 
 
-def _short_softmax(logits: Tensor) -> Tensor:
-    """Over the last axis of [B, Q, head, n], which is too short for torch to vectorise."""
+def _softmax(logits: Tensor) -> Tensor:
+    """Over the last axis of [B, Q, head, n]."""
+    if logits.shape[-1] >= _VECTOR_LANES:
+        return logits.softmax(-1)
+    # Too short for torch to vectorise, so the queries go last.
     return logits.permute(0, 2, 3, 1).contiguous().softmax(2).permute(0, 3, 1, 2)
 
 

@@ -1,6 +1,7 @@
 """The tuned engines and the ONNX export give the plain path's answers, and notice when not."""
 
 import json
+import lzma
 import os
 import subprocess
 import sys
@@ -119,6 +120,16 @@ def test_export(pansr, harbour, tmp_path, monkeypatch):
     path.write_bytes(path.read_bytes()[:5000])
     with pytest.raises(PansrError, match="cannot be loaded"):
         Predictor.load(path, "cpu")
+
+
+def test_an_export_in_which_max_deeplab_still_had_boxes_runs(harbour, tmp_path):
+    """A tiny untrained network, as commit 1943a07 exported it."""
+    pytest.importorskip("onnxruntime")
+    stored = Path(__file__).parents[1] / "fixtures" / "stored" / "export_1.onnx.xz"
+    (tmp_path / "old.onnx").write_bytes(lzma.decompress(stored.read_bytes()))
+    predictor = Predictor.load(tmp_path / "old.onnx", "cpu")
+    assert predictor.card.network.architecture == "max_deeplab"
+    assert predictor(harbour.rgb).panoptic.shape == harbour.rgb.shape[:2]
 
 
 def test_benchmark_reports_stages_and_fails_on_a_mismatch(pansr, tmp_path, monkeypatch):

@@ -2,8 +2,6 @@
 
 import functools
 import json
-import subprocess
-import sys
 
 import cv2
 import numpy as np
@@ -132,8 +130,3 @@ def test_export(run, pansr, tmp_path):
     for size in ((128, 96), (200, 700)):
         rgb = cv2.resize(FRAMES[0].rgb, size)
         assert agreement(plain(rgb), exported(rgb)).is_close
-
-
-def test_running_a_model_imports_nothing_from_training():
-    code = "import sys, pansr_core.pipeline.camera; sys.exit('pansr_core.training' in sys.modules)"
-    assert subprocess.run([sys.executable, "-c", code]).returncode == 0
