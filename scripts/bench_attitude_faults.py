@@ -65,9 +65,14 @@ class Bench:
                 self._clean(sample, segmentation, is_accelerating=trial % 2 == 1)
             for axis in ((1, 0), (-1, 0), (0, 1), (0, -1)):
                 self._faulty(sample, segmentation, np.array(axis), truth)
-            turned = sample.rgb[::-1, ::-1].copy()
-            reference = self._see(turned, self._model(turned), sample.body_to_level, None)
-            self.rows["upside down"].update(frames=1, missed=reference.fault is None)
+            self._turned(sample, "upside down", 2)
+            self._turned(sample, "on its side", self._random.choice((1, 3)))
+
+    def _turned(self, sample: Sample, name: str, quarter_turns: int) -> None:
+        rgb = np.rot90(sample.rgb, quarter_turns).copy()
+        self._sensors.calibration = calibration_of(Camera(rgb.shape[1], rgb.shape[0]))
+        reference = self._see(rgb, self._model(rgb), sample.body_to_level, None)
+        self.rows[name].update(frames=1, missed=reference.fault is None)
 
     def _clean(self, sample: Sample, segmentation: Segmentation, is_accelerating: bool) -> None:
         stated = sample.body_to_level @ rotation_of(*self._random.normal(0, _NOISE_RAD, 2), 0)

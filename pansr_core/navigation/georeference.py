@@ -8,7 +8,7 @@ import numpy as np
 from pansr_core.navigation.checks.attitude import Evidence
 from pansr_core.navigation.checks.attitude_choice import DoubtMemory, choose_attitude
 from pansr_core.navigation.checks.horizon_bounds import SampleLines
-from pansr_core.navigation.checks.upside_down import check_right_way_up
+from pansr_core.navigation.checks.upright import check_upright
 from pansr_core.navigation.faults import BlindError, NoScanError, NotSetUpError
 from pansr_core.navigation.geometry.attitude_sources import attitudes, motion_tilt_rad
 from pansr_core.navigation.geometry.camera_pose import CameraPose
@@ -100,7 +100,7 @@ class Georeferencer:
         attitude, fault = choose_attitude(candidates, evidence)
         attitude = self._doubts.steady(attitude, fault, evidence, time_s)
         try:
-            check_right_way_up(rgb, lines, labels, water, sky, attitude.up @ to_base)
+            check_upright(rgb, lines, labels, water, sky, attitude.up @ to_base)
         except BlindError as error:
             fault = error.detached()
 

@@ -231,3 +231,10 @@ def test_an_upside_down_camera_is_named(labelling):
     }[labelling]
     assert "upside down" in str(Lookout().imu(1, turned(0.1)).see((rgb, labels)).fault)
     assert not Lookout(camera_rpy_deg=(180, 0, 0)).see((rgb, true_labels)).fault
+
+
+def test_a_camera_on_its_side_is_named():
+    rgb, labels = coast()
+    ripples = np.random.default_rng(0).integers(0, 30, (320, 1, 1), np.uint8)
+    assert not Lookout().see((rgb + ripples[:240], labels)).fault
+    assert "on its side" in str(Lookout().see((rgb + ripples.swapaxes(0, 1), labels)).fault)

@@ -24,6 +24,7 @@ _SLACK = 0.06  # a horizon that crosses this many more than the best one is allo
 _MOST_UNEXPLAINED = 0.5
 _LEAST_CONFIRMING = 0.4
 
+_SKY_WEIGHT = 0.5  # bright water is often labelled sky, which ends its beams anyway
 _LEAST_LEAN = 2.4  # in tolerances
 _LEAN_WEIGHT = 10  # of being parallel to a straight waterline, against being near the stated one
 
@@ -69,7 +70,7 @@ class HorizonSearch:
 
     def contradiction(self, tolerance_rad: float) -> Contradiction | None:
         water_above, sky_below = self._crossed(tolerance_rad)
-        is_crossed = self.is_contradicted(tolerance_rad)
+        is_crossed = water_above + _SKY_WEIGHT * sky_below >= _LEAST_CONTRADICTING * self._lines
         leans = self._leans(tolerance_rad)
         if not (is_crossed or leans):
             return None
