@@ -54,7 +54,9 @@ def paste_objects(
     water_numbers = [n for n, segment in enumerate(segments, 1) if segment.category_id == water_id]
     least, most = config.counts[random.integers(len(config.counts))]
     count = random.integers(least, most, endpoint=True)
-    if not pool or not water_numbers:
+    if not config.buoy_share:
+        buoy_id = None
+    if not water_numbers or (not pool and buoy_id is None):
         return frame
     for _ in range(count):
         at_shoreline = random.random() < config.shoreline_share
@@ -108,7 +110,7 @@ def _paste(
 def _choose(
     pool: list[LabelledFrame], buoy_id: int | None, config: CopyPaste, random: Generator
 ) -> LabelledFrame:
-    if buoy_id is not None and happens(config.buoy_share, random):
+    if buoy_id is not None and (not pool or happens(config.buoy_share, random)):
         pool = [thing for thing in pool if thing.labels.segments[0].category_id == buoy_id]
         if not pool or random.random() < 0.5:
             return draw_buoy(buoy_id, random)

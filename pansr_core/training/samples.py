@@ -11,7 +11,14 @@ from numpy.random import Generator
 from pansr_core.data.split import Split
 from pansr_core.errors import PansrError
 from pansr_core.simulation.scenarios import random_frame
-from pansr_core.structures.classes import BUOY, LARS_CLASSES, STATIC_OBSTACLE, WATER, id_of
+from pansr_core.structures.classes import (
+    BUOY,
+    LARS_CLASSES,
+    STATIC_OBSTACLE,
+    WATER,
+    Category,
+    id_of,
+)
 from pansr_core.structures.labels import LabelledFrame
 from pansr_core.training.augmentation import happens, random_colour, random_focus, random_view
 from pansr_core.training.copy_paste import cut_objects, paste_objects
@@ -46,7 +53,7 @@ class Samples:
         self._weights = picture_weights(splits, recipe.data.source_weights)
         self._used_frames = [self._frames[place] for place in np.flatnonzero(self._weights)]
         self._obstacle = id_of(STATIC_OBSTACLE, self.classes)
-        self._buoy = id_of(BUOY, tuple(c for c in self.classes if c.is_thing))
+        self._buoy = _only_buoy_id(self.classes)
         self._pool = self._cut_pool() if recipe.data.copy_paste else []
         self._dry_pictures = self._find_dry_pictures() if recipe.data.occluder_share else []
 
@@ -144,6 +151,12 @@ class Samples:
         rgb = np.stack([sample.rgb for sample in samples])
         indices = np.stack([target.indices for target in targets])
         return Batch(torch.from_numpy(rgb), torch.from_numpy(indices), wanted, counts)
+
+
+def _only_buoy_id(classes: tuple[Category, ...]) -> int | None:
+    """None beside classes such as `red buoy`, which a drawn buoy's label would contradict."""
+    buoys = tuple(c for c in classes if c.is_thing and BUOY.name in c.name.lower())
+    return id_of(BUOY, buoys) if len(buoys) == 1 else None
 
 
 @functools.lru_cache(maxsize=2)

@@ -13,7 +13,7 @@ from pansr_core.checkpoints.store import load_checkpoint
 from pansr_core.data.coco_panoptic import write_split
 from pansr_core.data.split import Split
 from pansr_core.errors import PansrError
-from pansr_core.structures.classes import BOAT, LARS_CLASSES, SKY, WATER, Category
+from pansr_core.structures.classes import BOAT, BUOY, LARS_CLASSES, SKY, WATER, Category
 from pansr_core.structures.labels import LabelledFrame, Labels, Segment
 from pansr_core.training.pansr.matching import Matches, Predictions
 from pansr_core.training.pansr.objective import PanSRObjective
@@ -127,6 +127,15 @@ def test_only_an_unmatched_stuff_mask_is_emptied_and_not_on_void(label, expected
     points = torch.full((1, 5, 2), 0.5)
     loss = spare_mask_loss(stuff, first_is_matched, torch.ones(1, 1, 16, 16), index, points)
     assert float(loss) == pytest.approx(expected, abs=0.01)
+
+
+@pytest.mark.parametrize(("other", "are_drawn"), [("duck", True), ("red buoy", False)])
+def test_no_plain_buoys_are_drawn_into_a_set_that_tells_buoys_apart(tmp_path, other, are_drawn):
+    classes = (WATER, BUOY, Category(id=40, name=other, is_thing=True))
+    split = split_of(tmp_path, classes=classes, ids=(WATER.id, 40))
+    samples = Samples([split], load_recipe(Path("finetune_lite"), ["data.crop=[64,64]"]))
+    labels = [samples.sample(number).labels.category_ids() for number in range(12)]
+    assert (BUOY.id in np.array(labels)) == are_drawn
 
 
 def test_finetune_lite_suits_a_set_with_classes_of_its_own(tmp_path):

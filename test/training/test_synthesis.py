@@ -63,11 +63,12 @@ def test_a_reflection_lies_below_its_object_and_stays_water(seed):
         assert rows.min() > object_rows.mean()
 
 
-def test_buoys_are_drawn_where_the_data_has_none():
-    boat = draw_buoy(BOAT.id, np.random.default_rng(0))
+@pytest.mark.parametrize("boats", [0, 1])
+def test_buoys_are_drawn_where_the_data_has_none(boats):
+    pool = [draw_buoy(BOAT.id, np.random.default_rng(0))] * boats
     config = CopyPaste(counts=((3, 3),), diagonals=(10, 20), buoy_share=1)
     random = np.random.default_rng(0)
-    _, labels = paste_objects(open_water(), [boat], WATER.id, config, 0, random, BUOY.id)
+    _, labels = paste_objects(open_water(), pool, WATER.id, config, 0, random, BUOY.id)
     assert [segment.category_id for segment in labels.segments[3:]] == [BUOY.id] * 3
 
 
