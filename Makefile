@@ -1,8 +1,10 @@
 SHELL := bash
 # The recipes read these from the environment, so that no file name becomes shell code.
 override INPUT := $(value INPUT)
+override PICTURES := $(value PICTURES)
+override DATA := $(value DATA)
 MODEL ?= lite
-export INPUT MODEL
+export INPUT PICTURES DATA MODEL
 
 # Two test files at a time with one thread each is much faster than one with two.
 SIDE_BY_SIDE := OMP_NUM_THREADS=1 PYTEST_ADDOPTS='-p xdist.plugin -n 2 --dist loadfile'

@@ -16,7 +16,7 @@ from pansr_core.errors import PansrError
 from pansr_core.pipeline.pipeline import HEALTH_PERIOD_S, load_model
 from pansr_core.pipeline.status import Level, Status
 from pansr_core.pipeline.topics import NODE_NAME
-from pansr_core.support.allocator import return_freed_memory
+from pansr_core.support.allocator import return_freed_memory, reuse_freed_memory
 from pansr_ros.diagnostics import Diagnostics
 from pansr_ros.outputs import Outputs
 from pansr_ros.parameters import changed_parameters, declare_parameters
@@ -48,6 +48,7 @@ class PansrNode(LifecycleNode):
 
     def on_activate(self, state: LifecycleState) -> TransitionCallbackReturn:
         assert self._outputs
+        reuse_freed_memory()
         self._loading = f"loading model {self.parameters.shared.model}"
         self.get_logger().info(self._loading)
         loader = ThreadPoolExecutor(1)
