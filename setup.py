@@ -25,13 +25,7 @@ setup(
     license=manifest.findtext("license"),
     python_requires=">=3.10",
     packages=find_packages(include=["pansr_core*"]),
-    package_data={
-        "pansr_core.checkpoints": ["lite.safetensors"],
-        "pansr_core.inference": ["probe.jpg"],
-        "pansr_core.report": ["*.html", "*.js", "*.css"],
-        "pansr_core.labelling": ["*.html"],
-        "pansr_core.calibration": ["*.html"],
-    },
+    package_data={"": ["*.safetensors", "*.jpg", "*.html", "*.js", "*.css"]},
     install_requires=[
         "av>=14.1",
         "huggingface_hub>=0.23",
@@ -39,6 +33,8 @@ setup(
         "mcap>=1.2",
         "numpy>=1.23",
         "opencv-python-headless>=4.6",
+        # torch brings a setuptools that fails, in colcon's build, on Ubuntu 22.04's packaging.
+        "packaging>=24.2",
         "pillow>=9.4",
         "pillow-heif>=0.16",
         "pydantic>=2.5",

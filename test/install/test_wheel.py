@@ -27,6 +27,11 @@ for command in (
 """
 
 
+def files_in(folder):
+    files = (path for path in folder.rglob("*") if path.is_file())
+    return {path.relative_to(folder) for path in files if "__pycache__" not in path.parts}
+
+
 def test_the_commands_run_from_a_wheel(tmp_path):
     checkout = Path(__file__).parents[2]
     source = tmp_path / "source"
@@ -38,6 +43,7 @@ def test_the_commands_run_from_a_wheel(tmp_path):
     subprocess.run([sys.executable, "-c", build], cwd=source, check=True)
     with zipfile.ZipFile(next(tmp_path.glob("*.whl"))) as wheel:
         wheel.extractall(tmp_path / "unpacked")
+    assert not files_in(source / "pansr_core") - files_in(tmp_path / "unpacked/pansr_core")
     shutil.rmtree(source)
     data_set(tmp_path, frames_of(HARBOUR))
     paths = os.pathsep.join([str(tmp_path / "unpacked"), os.environ.get("PYTHONPATH", "")])
