@@ -69,11 +69,14 @@ def calibrate_camera(
         return result
 
     rough = rough_horizons(recording, pixel_rad)
-    findings, start_rad = find_offset_and_yaw(recording, motion, rough, findings)
+    has_mount = mounting.origin != "nothing"
+    findings, start_rad = find_offset_and_yaw(recording, motion, rough, findings, has_mount)
     height_m = mounting.height_m or _USUAL_HEIGHT_M
     # A shore's dip depends on the height, and the height on the pitch.
     for _ in range(2):
-        orientation = find_tilt(recording, motion, findings, start_rad, height_m, pixel_rad)
+        orientation = find_tilt(
+            recording, motion, findings, start_rad, height_m, pixel_rad, has_mount
+        )
         result = result._replace(
             findings=orientation.findings,
             horizons=orientation.horizons,

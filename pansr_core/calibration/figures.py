@@ -54,15 +54,20 @@ def camera_figures(result: CameraCalibration, mask: np.ndarray | None) -> list[F
         return [masked]
 
     figures = []
+    drawn = {"before": before, "after": after}
+    caption = "The horizon, before and after"
+    if not findings.pitch.is_taken:
+        del drawn["after"]
+        caption = "The horizon by the angles that were given"
     # The frames that lean farthest to either side.
     shown.sort(key=lambda number: after.camera_to_world[number, 2, 0])
     for number in dict.fromkeys([shown[0], shown[-1]]):
         keyframe = recording.keyframes[number]
         lines = [
             Line(kind, _path(_ring(views.camera_to_world[number], 0, recording.lens, keyframe)))
-            for kind, views in (("before", before), ("after", after))
+            for kind, views in drawn.items()
         ]
-        figures.append(_figure(result, number, "The horizon, before and after", lines))
+        figures.append(_figure(result, number, caption, lines))
     return [*figures, masked, *_ring_figure(result, after, shown[len(shown) // 2])]
 
 
@@ -87,7 +92,8 @@ def _ring_figure(result: CameraCalibration, views: Views, number: int) -> list[F
             lines.append(Line("ring", _path(runs), f"{range_m} m", (round(x), round(y) - 3)))
     if not lines and point_xy is None:
         return []
-    figure = _figure(result, number, "Range rings", lines)
+    caption = "Range rings" if result.findings.pitch.is_taken else "Range rings by the given angles"
+    figure = _figure(result, number, caption, lines)
     if point_xy is not None:
         x, y = point_xy * (figure.width, figure.height)
         figure = figure._replace(point_xy=(round(x), round(y)))

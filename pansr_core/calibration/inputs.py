@@ -18,7 +18,10 @@ class Inputs(NamedTuple):
     topics: dict[str, Topics]
 
     def has_angles(self, camera: str) -> bool:
-        return any(flat_name(c, "camera_rpy_deg") in self.values for c in (camera, ""))
+        """Zeros may be a default that was copied, unless they are in use."""
+        own = self.parameters[camera]
+        is_named = any(flat_name(name, "camera_rpy_deg") in self.values for name in (camera, ""))
+        return any(own.camera_rpy_deg) or (is_named and own.mount == "parameters")
 
 
 def find_inputs(
@@ -33,14 +36,12 @@ def find_inputs(
         if any(names):
             values["cameras"] = names
     node = NodeParameters.parse(values, warn)
-    given = given._replace(
-        imu=given.imu or node.shared.imu_topic or None,
-        odom=given.odom or node.shared.odom_topic or None,
-        points="",
-        depth="",
-    )
+    named = {
+        camera: Topics(*(own.topic_of(field) or None for field in Topics._fields))
+        for camera, own in node.cameras.items()
+    }
     images = {camera: own.image_topic for camera, own in node.cameras.items()}
-    topics = assign_cameras(kinds, list(node.cameras), given, images)
+    topics = assign_cameras(kinds, list(named), given._replace(points="", depth=""), images, named)
 
     # As checked, since ROS refuses a list that mixes whole numbers with others.
     values = {"model": node.shared.model} | {n: node.values.get(n, v) for n, v in values.items()}

@@ -14,10 +14,16 @@ from pansr_core.calibration.shore import dips_by_looks
 from pansr_core.calibration.tilt import LEAST_HORIZONS, Tilt, fit_tilt
 from pansr_core.calibration.timing import find_alignment
 from pansr_core.calibration.views import Views, far_horizons
-from pansr_core.navigation.geometry.poses import OPTICAL_TO_BODY, levelling, rotation_of
+from pansr_core.navigation.geometry.poses import (
+    OPTICAL_TO_BODY,
+    angle_between,
+    levelling,
+    rotation_of,
+)
 
 _OFFSET_LIMIT_S = 0.025
 _YAW_LIMIT_DEG = 3
+_MOST_CORRECTION_DEG = 20  # of a mount that was given
 _MORE_ROCKING = "record for longer, with the boat rolling and pitching by a degree or more"
 _NO_HORIZON = (
     "neither the horizon nor a far shore is in view. Record in open water, heading for the "
@@ -43,7 +49,11 @@ def rough_horizons(recording: Recording, pixel_rad: float) -> dict[int, Horizon]
 
 
 def find_offset_and_yaw(
-    recording: Recording, motion: Motion, rough: dict[int, Horizon], findings: Findings
+    recording: Recording,
+    motion: Motion,
+    rough: dict[int, Horizon],
+    findings: Findings,
+    has_mount: bool,
 ) -> tuple[Findings, np.ndarray]:
     """Also gives a rough roll, pitch and yaw [3] in radians, for `find_tilt` to start from."""
     level = levelling(motion.usual_up)
@@ -64,6 +74,11 @@ def find_offset_and_yaw(
         offset=judged(findings.offset, alignment.offset_s, _OFFSET_LIMIT_S, _MORE_ROCKING),
         yaw=judged(findings.yaw, yaw_deg, _YAW_LIMIT_DEG, _MORE_ROCKING, keeps_given=True),
     )
+    turn_deg = abs(np.degrees(alignment.yaw_rad.value))
+    if has_mount and findings.yaw.is_taken and turn_deg > _MOST_CORRECTION_DEG:
+        # If the IMU's mount is the wrong one, turning the camera would turn every bearing.
+        advice = f"the camera's and the IMU's mounts disagree by {turn_deg:.0f}°: correct one"
+        findings = findings.undetermined(advice, "yaw")
     start_rad = turned_rad if findings.yaw.is_taken else rpy_rad
     return findings, np.array([*start_rad[:2], findings.rpy_rad[2]])
 
@@ -83,6 +98,7 @@ def find_tilt(
     start_rad: np.ndarray,
     height_m: float,
     pixel_rad: float,
+    has_mount: bool,
 ) -> Orientation:
     views = Views.of(recording, motion, start_rad, findings.offset_s)
     try:
@@ -97,11 +113,24 @@ def find_tilt(
             raise UndeterminedError(_NO_HORIZON)
         carrier_ups = views.carrier_ups[list(horizons)]
         tilt = fit_tilt(list(horizons.values()), carrier_ups, start_rad, pixel_rad, is_measured)
+        # A model finds water at the bottom of a picture, even of one that is upside down.
+        if has_mount and findings.offset.advice and _is_far_off(tilt, findings):
+            raise UndeterminedError(
+                f"the horizon is over {_MOST_CORRECTION_DEG}° from where the mount puts it, and "
+                "no rocking confirms that: check that the picture is upright, and record in waves"
+            )
     except UndeterminedError as error:
         findings = findings.undetermined(error, "roll", "pitch")
-        return Orientation(findings.undetermined("it takes roll and pitch first", "yaw"), None, {})
+        yaw_advice = findings.yaw.advice or "it takes roll and pitch first"
+        return Orientation(findings.undetermined(yaw_advice, "yaw"), None, {})
     findings = findings._replace(
         roll=findings.roll._replace(estimate=tilt.roll_rad.in_degrees(), is_taken=True),
         pitch=findings.pitch._replace(estimate=tilt.pitch_rad.in_degrees(), is_taken=True),
     )
     return Orientation(findings, tilt, horizons)
+
+
+def _is_far_off(tilt: Tilt, findings: Findings) -> bool:
+    found_up = rotation_of(tilt.roll_rad.value, tilt.pitch_rad.value, 0)[2]
+    given_up = rotation_of(*findings.rpy_rad)[2]
+    return bool(np.degrees(angle_between(found_up, given_up)) > _MOST_CORRECTION_DEG)

@@ -18,6 +18,9 @@ _BEARING_ERROR_RAD = np.radians(0.4)
 _POSITION_ERROR_M = 0.15
 _ODOMETRY_SCALE_ERROR = 0.03
 _MOST_ERROR_OF_ONE = 0.35  # as a share of the height
+_LEAST_TRAVEL_M = 2
+_LEAST_SWING_RAD = np.radians(6)
+_LEAST_APPROACH = 1.25  # the farthest range over the nearest
 _MOST_SEEDS = 60
 _LEAST_APART_M = 4
 
@@ -141,7 +144,18 @@ def _same_as_first(sightings: Sightings, errors: Errors) -> tuple[np.ndarray, fl
     return best
 
 
+def _was_passed(sightings: Sightings) -> bool:
+    """Without parallax, any height fits."""
+    travel_m = np.linalg.norm(np.ptp(sightings.cameras_m[:, :2], axis=0))
+    swing_rad = np.ptp(wrapped(sightings.bearings_rad - sightings.bearings_rad[0]))
+    farthest_rad, nearest_rad = np.percentile(sightings.depressions_rad, (10, 90))
+    has_parallax = swing_rad > _LEAST_SWING_RAD or nearest_rad > _LEAST_APPROACH * farthest_rad
+    return bool(travel_m > _LEAST_TRAVEL_M and has_parallax)
+
+
 def _triangulate(sightings: Sightings, height_m: float, errors: Errors) -> _Passed | None:
+    if not _was_passed(sightings):
+        return None
     position_error_rad = _POSITION_ERROR_M / height_m * np.tan(sightings.depressions_rad)
     bearing_error_rad = np.hypot(_BEARING_ERROR_RAD, position_error_rad)
     depression_error_rad = np.hypot(errors.pixel_rad, 0.02 * sightings.depressions_rad)
@@ -160,6 +174,7 @@ def _triangulate(sightings: Sightings, height_m: float, errors: Errors) -> _Pass
     variance = np.linalg.inv(fit.jac.T @ fit.jac + 1e-9 * np.eye(5))[0, 0]
     uncertainty_m = 2 * max(1, misfit) * np.sqrt(abs(variance))
     needs_large_bias = np.abs(fit.x[3:]).max() > 2.5
-    if misfit > 1.5 or needs_large_bias or not uncertainty_m < _MOST_ERROR_OF_ONE * fit.x[0]:
+    is_sure = fit.x[0] < _HEIGHTS_M[-1] and uncertainty_m < _MOST_ERROR_OF_ONE * fit.x[0]
+    if misfit > 1.5 or needs_large_bias or not is_sure:
         return None
     return _Passed(fit.x[0], uncertainty_m, fit.x[1:3], bool(sightings.is_buoy.mean() > 0.5))

@@ -24,7 +24,7 @@ def still_life(scene, **camera):
     """Warping one picture is far quicker than rendering each."""
     photographer = Camera(800, 640, np.radians(100), **camera)
     rgb, segmentation = simulated(scene)(photographer, 0)
-    return warped(rgb, photographer, segmentation.panoptic)
+    return warped(rgb, photographer, segmentation)
 
 
 @pytest.fixture(scope="module")
@@ -198,3 +198,34 @@ def test_a_boat_under_way_gives_no_height(calibrated):
     report = calibrated(Trip(**SMALL, speed_mps=2), simulated(Scene((oncoming,))))
     assert report.cameras[0].findings.height.estimate is None
     assert report.values["camera_xyz_m"][2] == 2
+
+
+@pytest.mark.parametrize("speed_mps", [0, 1.5])
+def test_things_that_come_no_nearer_give_no_height(calibrated, speed_mps):
+    buoys = (Body(BUOY, buoy(1.2), (14, -3)), Body(BUOY, buoy(1.2), (18, 4)))
+    trip = pinned(has_odometry=True, speed_mps=speed_mps, seconds=6)
+    report = calibrated(trip, still_life(Scene(buoys)))
+    assert report.cameras[0].findings.height.estimate is None
+    assert report.values["camera_xyz_m"][2] == 2
+
+
+def test_a_mount_that_is_far_off_is_reported_and_not_corrected(tmp_path, coast):
+    calm = {"rocking_deg": 0.02, "weaving_deg": 0, "seconds": 3}
+    trips = {
+        "upright": pinned(eyes=(Eye(tf_rpy_deg=(180, 2, 0)),), **calm),
+        "disagree by 9": pinned(eyes=(Eye(tf_rpy_deg=(2, 5, 93)),), seconds=8),
+    }
+    for cause, trip in trips.items():
+        report = again(tmp_path / cause, write_trip(tmp_path / cause, trip, coast))
+        assert "camera_rpy_deg" not in report.values
+        assert cause in " ".join(report.lines())
+
+
+def test_a_camera_that_the_bag_lacks_keeps_its_mount_on_tf(calibrated, coast):
+    eye = Eye("bow")
+    report = calibrated(pinned(eyes=(eye,), seconds=6), coast, cameras=["bow", "aft"])
+    written = parameters_of(report, "bow")
+    assert written.mount == "tf"
+    whole = turn(eye.tf_rpy_deg) @ turn(written.camera_correction_rpy_deg)
+    assert whole[2] == pytest.approx(turn(eye.rpy_deg)[2], abs=np.radians(0.3))
+    assert report.notes == ["aft: not in the bag"]

@@ -1,6 +1,7 @@
 """Bags of a boat whose cameras' true mounts, clocks and masks are known."""
 
 import zlib
+from dataclasses import replace
 from typing import NamedTuple
 
 import cv2
@@ -14,8 +15,7 @@ from pansr_core.navigation.geometry.poses import OPTICAL_TO_BODY, Pose, rotation
 from pansr_core.simulation.boat import calibration_of
 from pansr_core.simulation.render import render
 from pansr_core.simulation.scene import Camera
-from pansr_core.structures.classes import LARS_CLASSES, STATIC_OBSTACLE
-from pansr_core.structures.segmentation import Segmentation
+from pansr_core.structures.classes import STATIC_OBSTACLE
 
 START_NS = 1_700_000_000 * 10**9
 BOW = ((0.28, 1), (0.45, 0.8), (0.55, 0.8), (0.72, 1))
@@ -88,7 +88,7 @@ def simulated(scene):
     return look
 
 
-def warped(rgb, photographer, panoptic=None):
+def warped(rgb, photographer, segmentation=None):
     """The same for a picture that the Camera `photographer` took: all in it is infinitely far."""
 
     def look(camera, time_s):
@@ -99,10 +99,10 @@ def warped(rgb, photographer, panoptic=None):
             size = (camera.width, camera.height)
             return cv2.warpPerspective(picture, to_source, size, None, flags, cv2.BORDER_REPLICATE)
 
-        if panoptic is None:
+        if segmentation is None:
             return warp(rgb, cv2.INTER_LINEAR), None
-        labels = warp(panoptic, cv2.INTER_NEAREST)
-        return warp(rgb, cv2.INTER_LINEAR), Segmentation(labels, (), LARS_CLASSES)
+        labels = warp(segmentation.panoptic, cv2.INTER_NEAREST)
+        return warp(rgb, cv2.INTER_LINEAR), replace(segmentation, panoptic=labels)
 
     return look
 
