@@ -75,7 +75,8 @@ class Bench:
         self.rows[name].update(frames=1, missed=reference.fault is None)
 
     def _clean(self, sample: Sample, segmentation: Segmentation, is_accelerating: bool) -> None:
-        stated = sample.body_to_level @ rotation_of(*self._random.normal(0, _NOISE_RAD, 2), 0)
+        roll, pitch = self._random.normal(0, _NOISE_RAD, 2)
+        stated = sample.body_to_level @ rotation_of(roll, pitch, 0)
         acceleration = self._random.normal(0, 0.5 if is_accelerating else 0.05, 3)
         force = sample.body_to_level[2] * GRAVITY_MPS2 + acceleration
         reference = self._see(sample.rgb, segmentation, stated, force)
