@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from pansr_core.messages.basics import Make, point
+from pansr_core.navigation.geometry.poses import IDENTITY
 from pansr_core.navigation.navigator import Navigation
 from pansr_core.structures.classes import VOID_CLASS, Category
 from pansr_core.structures.segmentation import Obstacle
@@ -65,12 +66,11 @@ def obstacles_message(make: Make, header: Any, navigation: Navigation, level_fra
 
 def detections_message(make: Make, header: Any, navigation: Navigation) -> Any:
     """A pose is in the header's frame, the camera's; its position is NaN without a range."""
-    view = navigation.geometry.view if navigation.geometry else None
-    to_level = view.camera_to_level if view else np.eye(3)
-    height_m = view.height_m if view else 0
-    places = navigation.positions.xy_m @ to_level[:2] - height_m * to_level[2]
+    level = navigation.geometry.view.level_in_image_frame if navigation.geometry else IDENTITY
+    axes = level.rotation[:, :2]
+    places = navigation.positions.xy_m @ axes.T + level.position
     covariances = np.zeros((len(places), 6, 6))
-    covariances[:, :3, :3] = to_level[:2].T @ navigation.positions.covariances @ to_level[:2]
+    covariances[:, :3, :3] = axes @ navigation.positions.covariances @ axes.T
     upright = make("geometry_msgs/Quaternion", w=1.0)
 
     def detection(obstacle: Obstacle, place: np.ndarray, covariance: np.ndarray, track: int) -> Any:

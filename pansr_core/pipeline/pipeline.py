@@ -189,11 +189,12 @@ class Pipeline:
         sources = assess(self.cameras, parameters)[BOAT].results
         latest = camera.latest
         if latest and latest in sources and latest.exposure.time_ns == sources[-1].exposure.time_ns:
-            scan, exposure, level_in_base, *_ = self._steering(BOAT, sources)
-            self._publish_all(
-                BOAT,
-                results.scan_builders(self._make, exposure, scan, level_in_base, parameters.shared),
+            scan, exposure, level_in_base, base_frame, *_ = self._steering(BOAT, sources)
+            level_frame = parameters.shared.level_frame
+            builders = results.scan_builders(
+                self._make, exposure, scan, level_in_base, base_frame, level_frame
             )
+            self._publish_all(BOAT, builders)
 
     def _publish_health(self) -> None:
         for name, health in self.health().items():

@@ -35,16 +35,18 @@ def draw_perception(perception: Perception) -> np.ndarray:
 
 
 def scan_builders(
-    make: Make, exposure: Stamp, scan: Scan | None, level_in_base: Pose, parameters: Parameters
+    make: Make,
+    exposure: Stamp,
+    scan: Scan | None,
+    level_in_base: Pose,
+    base_frame: str,
+    level_frame: str,
 ) -> Builders:
     """The level frames, and the scan in them if there is one."""
-    level_frame = parameters.level_frame
 
     def frames(time_ns: int) -> Any:
-        header = header_message(make, time_ns, parameters.base_frame)
-        return planning.level_frames_message(
-            make, header, level_in_base, parameters.base_frame, level_frame
-        )
+        header = header_message(make, time_ns, base_frame)
+        return planning.level_frames_message(make, header, level_in_base, base_frame, level_frame)
 
     builders: Builders = [
         ("/tf", lambda: frames(exposure.time_ns + _FRAMES_AHEAD_NS)),
@@ -91,7 +93,12 @@ def frame_builders(make: Make, perception: Perception) -> Builders:
     ]
     if geometry := navigation.geometry:
         builders += scan_builders(
-            make, frame.exposure, navigation.scan, geometry.view.level_in_base, frame.parameters
+            make,
+            frame.exposure,
+            navigation.scan,
+            geometry.view.level_in_base,
+            geometry.view.base_frame,
+            level_frame,
         )
         builders.append(("markers", lambda: planning.markers_message(make, level, navigation)))
     if geometry and navigation.scan:

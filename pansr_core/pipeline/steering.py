@@ -17,6 +17,7 @@ class Steering(NamedTuple):
     scan: Scan
     exposure: Stamp  # of its newest picture
     level_in_base: Pose
+    base_frame: str  # as /tf spells it
     ego: EgoState  # of its level frame
     base: EgoState  # of the water below the base frame
 
@@ -25,15 +26,20 @@ class Steering(NamedTuple):
         navigation = result.navigation
         assert navigation.scan and navigation.geometry
         scan = local_map.limit(navigation.scan, navigation.ego)
-        level_in_base = navigation.geometry.view.level_in_base
-        return cls(scan, result.exposure, level_in_base, navigation.ego, base_state(navigation))
+        view = navigation.geometry.view
+        base = base_state(navigation)
+        return cls(scan, result.exposure, view.level_in_base, view.base_frame, navigation.ego, base)
 
     @classmethod
     def merged(cls, results: tuple[Result, ...], local_map: LocalMap) -> "Steering":
         """`results` are oldest first."""
         scan, level_in_base = merge_scans([result.navigation for result in results])
-        base = base_state(results[-1].navigation)
-        return cls(local_map.limit(scan, base), results[-1].exposure, level_in_base, base, base)
+        newest = results[-1].navigation
+        assert newest.geometry
+        base = base_state(newest)
+        scan = local_map.limit(scan, base)
+        base_frame = newest.geometry.view.base_frame
+        return cls(scan, results[-1].exposure, level_in_base, base_frame, base, base)
 
     def scan_at(self, time_s: float, sensors: Sensors) -> Scan:
         """From where the boat has got to by then, as far as `sensors` tell."""

@@ -73,7 +73,7 @@ def command(scan, obstacles, heading):
 
     def free_m(half_width_m):
         is_in_the_way = (np.abs(places.imag) < half_width_m) & (places.real > 0)
-        return np.where(is_in_the_way, places.real, np.inf).min(1, initial=14)
+        return np.where(is_in_the_way, places.real, np.inf).min(1, initial=min(14, scan.range_max))
 
     turn = turns[np.argmax(free_m(2.5) - 4 * np.abs(heading + turns))]
     is_crossed = any(
@@ -82,8 +82,15 @@ def command(scan, obstacles, heading):
         and 0 < o.closest_time_s < 6
         for o in obstacles
     )
-    must_stop = free_m(1.5)[len(turns) // 2] < 5 or is_crossed
-    return 0 if must_stop else SPEED_MPS, np.clip(turn / STEP_S, -0.35, 0.35)
+    if free_m(1.5)[len(turns) // 2] < 5:
+        # It turns on the spot, away from what is nearest.
+        away = (
+            -np.sign(np.angle(places[len(turns) // 2])[ranges[ended].argmin()])
+            if ended.any()
+            else 0
+        )
+        return 0, 0.2 * away
+    return 0 if is_crossed else SPEED_MPS, np.clip(turn / STEP_S, -0.35, 0.35)
 
 
 def sail(predictor, seed, steers=True):

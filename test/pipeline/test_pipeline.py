@@ -8,6 +8,9 @@ import numpy as np
 import pytest
 from feeding import Feeder, parameters_of, stamped
 
+from pansr_core.bags.writer import header, make
+from pansr_core.messages.basics import transform_message
+from pansr_core.navigation.geometry.poses import Pose
 from pansr_core.pipeline.diagnostics import statuses
 from pansr_core.pipeline.stages import Stages
 from pansr_core.pipeline.status import Level
@@ -129,3 +132,19 @@ def test_stages_overlap_keep_order_and_end_with_the_newest_frame(lite, picture, 
     stages.stop()
     assert finished == sorted(finished) and finished[:3] == [0, 1, 2] and finished[-1] == 39
     assert len(finished) <= 5 and len(finished) + pipeline.inbox.skipped[""] == 40
+
+
+def test_results_hang_on_the_frames_of_a_prefixed_robot_whose_images_name_a_body_frame(
+    lite, picture
+):
+    feeder = Feeder(lite, base_frame="hull")
+    mount = Pose(np.eye(3), np.array([0, 0, 2.0]))
+    link = transform_message(make, header(0, "boat/hull"), "optical", mount)
+    feeder.pipeline.receive_sensor(
+        "/tf_static", None, make("tf2_msgs/TFMessage", transforms=[link])
+    )
+    feeder.sense(Boat(0), SIZE, names=())
+    feeder.show(0, picture)
+    assert feeder.messages("/tf")[0].transforms[0].header.frame_id == "boat/hull"
+    place = feeder.messages("detections")[0].detections[0].results[0].pose.pose.position
+    assert (place.x, place.y, place.z) == pytest.approx((15.6, 0, -2), abs=1.5)
