@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
+from pansr_core.data.class_table import states_kinds
 from pansr_core.data.coco_instances import Json, declared_classes, images_by_id
 from pansr_core.data.entry import Annotations, Entry, entry_names, some_of
 from pansr_core.data.layouts import ANNOTATIONS, mask_folder, picture_folder
@@ -41,8 +42,16 @@ def read_panoptic(content: Json, path: Path) -> Annotations:
         entries.append(entry._replace(problems=tuple(problems)))
     left_out = [file.name for id, file in files.items() if id not in annotated]
     notes = (f"pictures without labels are left out: {some_of(left_out)}",) if left_out else ()
+    # Datumaro passes on the mark that CVAT puts on every mask.
+    is_all_crowds = all(segment.is_crowd for entry in entries for segment in entry.segments)
+    if is_all_crowds and not states_kinds(classes):
+        entries = [_without_crowds(entry) for entry in entries]
     entries.sort(key=lambda entry: entry.picture)
     return Annotations(classes, entries, has_own_ids=True, notes=notes)
+
+
+def _without_crowds(entry: Entry) -> Entry:
+    return entry._replace(segments=tuple(one._replace(is_crowd=False) for one in entry.segments))
 
 
 def _segment(info: Json) -> Segment:

@@ -58,11 +58,10 @@ def export_subsets(root: Path) -> dict[str, Reader]:
     if root.suffix.lower() == ".json" and root.is_file():
         return {"": partial(read_json_annotations, root)}
     files = export_files(root) if root.is_dir() else {}
-    if files:
-        return {name: partial(_read_only_file, paths, name) for name, paths in files.items()}
-    if yolo := find_yolo_set(root):
+    # A YOLO set may carry its val labels as COCO too, for scoring.
+    if not files.keys() & {"train", ""} and (yolo := find_yolo_set(root)):
         return {name: partial(read_yolo, yolo, name) for name in yolo.subsets()}
-    return {}
+    return {name: partial(_read_only_file, paths, name) for name, paths in files.items()}
 
 
 def export_files(root: Path) -> dict[str, list[Path]]:

@@ -49,6 +49,9 @@ class PictureFinder:
 
     def find(self, listed: PurePosixPath) -> Path:
         """A path that does not exist, if the picture is nowhere."""
+        for folder in (self._root / "images" / self._subset, self._root / self._subset, self._root):
+            if not listed.is_absolute() and (folder / listed).is_file():
+                return folder / listed
         stems = (listed.stem, without_upload_prefix(listed.stem))
         found = [path for stem in stems for path in self._inside.get(stem, [])]
         found = found or [path for stem in stems for path in self._around.get(stem, [])]
@@ -63,10 +66,8 @@ class PictureFinder:
         """A copy in another subset or among the masks is not the picture that was labelled."""
         folders = os.path.relpath(path.parent, self._root)
         is_elsewhere = bool(self._subset) and subset_of(folders) not in ("", self._subset)
-        usual_folders = (self._root, self._root / "images" / self._subset)
         return (
             not is_elsewhere,
-            any(path == folder / listed for folder in usual_folders),
             shared_ending(path.parts, listed.parts),
             subset_of(folders) == self._subset,
             "images" in Path(folders).parts,

@@ -20,7 +20,7 @@ def relabelled(entry: Entry, class_map: ClassMap) -> Entry:
         category = class_map.get(shape.category_id)
         shapes.append(shape._replace(category_id=category.id if category else VOID_CLASS))
         if category and shape.is_outlined:
-            segments.append(lars_segment(category.id))
+            segments.append(lars_segment(category.id)._replace(is_crowd=shape.is_crowd))
     return entry._replace(shapes=tuple(shapes), segments=tuple(segments))
 
 

@@ -58,7 +58,10 @@ class PredictionFiles:
             return _resized(runs.painted(np.array(table, np.uint8)), size)
         indices, segments = read_panoptic_png(path)
         if unknown := {segment.category_id for segment in segments} - {c.id for c in classes}:
-            raise PansrError(f"{path} has the red value {min(unknown)}, which is no class id")
+            raise PansrError(
+                f"{path} has the red value {min(unknown)}, which is no class id of the split; "
+                "--model scores a model that has other classes"
+            )
         return Labels(_resized(indices, size), with_confidences(segments, path))
 
     def pack(self, path: Path) -> None:

@@ -125,6 +125,11 @@ def _label_notes(split: Split, pictures: list[PictureSurvey]) -> list[str]:
     if oddities := [picture.oddity for picture in pictures if picture.oddity]:
         notes.append(f"warning: {some_of(oddities)}")
     pairs = list(zip(split.entries, pictures, strict=True))
+    segments = [segment for entry in split.entries for segment in entry.segments]
+    only_crowds = {one.category_id for one in segments if one.is_crowd}
+    only_crowds -= {one.category_id for one in segments if not one.is_crowd}
+    if names := [category.name for category in split.classes if category.id in only_crowds]:
+        notes.append(f"warning: only crowds (iscrowd), which teach nothing, of {some_of(names)}")
     if blank := [entry.picture.name for entry, picture in pairs if not picture.pixels]:
         notes.append(f"warning: every pixel is void or in a crowd in {some_of(blank)}")
     on_top = [entry.picture.name for entry, picture in pairs if picture.is_water_on_top]

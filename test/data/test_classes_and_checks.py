@@ -87,6 +87,8 @@ def test_things_are_told_by_name_where_isthing_says_nothing(value, tmp_path):
     def change(content):
         for category in content["categories"]:
             category["isthing"] = value
+        for segment in segments_of(content):
+            segment["iscrowd"] = 1  # as Datumaro has CVAT's masks
 
     classes, printed, _ = planned(panoptic_set(tmp_path, change), start=())
     assert tuple(classes.values()) == LARS_CLASSES
@@ -156,6 +158,10 @@ def test_a_smoothed_mask_and_a_set_of_water_alone_are_refused(tmp_path):
 def test_what_looks_wrong_is_announced(tmp_path):
     swapped = coco_export(tmp_path / "swapped", names=["boat", "shore", "water", "sky"])
     assert "water lies above the sky in train.png" in planned(swapped)[1]
+    crowds = coco_export(
+        tmp_path / "crowds", lambda c: [a.update(iscrowd=1) for a in c["annotations"][:2]]
+    )
+    assert "only crowds (iscrowd), which teach nothing, of boat" in planned(crowds)[1]
     only_stuff = coco_export(tmp_path / "stuff", keep_only(2, 3, 4))
     assert "never report an obstacle" in planned(only_stuff, (), rename={"boat": "void"})[1]
     root = panoptic_set(tmp_path, lambda content: content["annotations"][1]["segments_info"].pop())
