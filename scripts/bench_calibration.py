@@ -95,6 +95,8 @@ def camera_by_waterline(is_water: np.ndarray) -> Camera | None:
         return None
     if not 0.35 < np.mean(rows) / height < 0.65:
         return None
+    in_view = slice(width // 6, -width // 6)  # of a camera of 50°
+    line = np.polyfit(columns[in_view], rows[in_view], 1)
     camera = Camera(width, height)
     ends = (
         np.array([[x, np.polyval(line, x), 1] for x in (0, width)]) @ np.linalg.inv(camera.matrix).T

@@ -1,3 +1,5 @@
+from types import SimpleNamespace
+
 import cv2
 import numpy as np
 import pytest
@@ -6,6 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from pansr_core.calibration.alignment import align
+from pansr_core.calibration.boat import choose_span
 from pansr_core.calibration.estimate import Estimate, UndeterminedError
 from pansr_core.calibration.findings import Finding, judged
 from pansr_core.calibration.mask_polygon import polygon_of
@@ -86,3 +89,10 @@ def test_text_and_numbers_come_back_from_the_file(text, number):
     comment = f"/camera\n{text}"
     written = yaml.safe_load(parameter_text(values, [comment]))
     assert flattened(written["/**/pansr"]["ros__parameters"]) == values
+
+
+def test_only_two_minutes_of_a_long_bag_are_read():
+    hour = SimpleNamespace(start_ns=0, end_ns=3600 * 10**9)
+    span, (note,) = choose_span(hour, 600, None)
+    assert span[:2] == (600, 720) and "--start" in note
+    assert choose_span(hour, 3590, 4000) == ((3590, 3600, None), [])
