@@ -172,9 +172,10 @@ def _share(count: int, total: int) -> str:
     return f"{count} ({100 * count / max(total, 1):.1f} %)"
 
 
-def _folder_source(folder: Path, is_sequence: bool) -> Source:
+def _folder_source(folder: Path, most: int, is_sequence: bool) -> Source:
     paths = [path for path in sorted(folder.iterdir()) if path.suffix in (".jpg", ".png")]
-    return Source(str(folder), map(read_picture, paths), is_sequence)
+    step = 1 if is_sequence else max(1, len(paths) // most)
+    return Source(str(folder), map(read_picture, paths[::step][:most]), is_sequence)
 
 
 def main(
@@ -182,6 +183,7 @@ def main(
     sequence: Annotated[list[Path], typer.Option(help="A folder of consecutive frames.")] = [],  # noqa: B006
     model: str = "lite",
     cache: Annotated[Path | None, typer.Option(help="Keeps one model's labels.")] = None,
+    most: Annotated[int, typer.Option(min=1, help="Pictures from each folder.")] = 1000,
     faults_per_picture: int = 5,
     simulated: Annotated[int, typer.Option(help="Random scenes, and harbour frames.")] = 20,
     seed: int = 0,
@@ -191,8 +193,8 @@ def main(
     scenes = (random_frame(_FIRST_UNFITTED_SEED + number).rgb for number in range(simulated))
     harbour = (harbour_frame(number * _FRAME_S).rgb for number in range(simulated))
     for source in (
-        *(_folder_source(folder, is_sequence=False) for folder in folders),
-        *(_folder_source(folder, is_sequence=True) for folder in sequence),
+        *(_folder_source(folder, most, is_sequence=False) for folder in folders),
+        *(_folder_source(folder, most, is_sequence=True) for folder in sequence),
         Source("simulated scenes", scenes, is_sequence=False),
         Source("simulated harbour", harbour, is_sequence=True),
     ):

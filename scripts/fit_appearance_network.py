@@ -21,7 +21,6 @@ from pansr_core.navigation.checks.appearance_network import WEIGHTS, AppearanceN
 from pansr_core.navigation.checks.causes import Cause
 from pansr_core.navigation.checks.evidence import GRID, gather_evidence, reduced
 from pansr_core.simulation.camera_variety import in_other_light, recorded, reframed
-from pansr_core.simulation.fault_regions import everywhere
 from pansr_core.simulation.picture_faults import FITTED_FAULTS
 from pansr_core.simulation.scenarios import harbour_frame, random_frame
 from pansr_core.structures.classes import WATER
@@ -30,14 +29,14 @@ from pansr_core.support.pictures import read_picture
 Picture = tuple[np.ndarray, np.ndarray]  # RGB, and a uint8 mask of its water
 Example = tuple[np.ndarray, np.ndarray, np.ndarray]  # measures; each cell's cause and weight
 
-_CLEAN_SHARE = 0.25
+_CLEAN_SHARE = 0.22
 _LEAST_WATER_SHARE = 0.08
 _LONGEST_SIDE = 640
 _BATCH = 32
 _DRY_WEIGHT = 0.1  # beams end at what is not water, whatever it looks like
 _FAULTS = list(FITTED_FAULTS.values())
-# A fault of the whole picture is the easier to learn.
-_CHANCES = np.array([0.6 if fault.regions == (everywhere,) else 1 for fault in _FAULTS])
+# Blur is the hardest fault to tell from calm water.
+_CHANCES = np.array([2 if fault.cause == Cause.BLURRED else 1 for fault in _FAULTS])
 
 
 def real_pictures(folder: Path) -> Iterator[Picture]:
@@ -143,7 +142,7 @@ def main(
     out: Path = WEIGHTS,
     variants: Annotated[int, typer.Option(help="Examples made from each picture.")] = 10,
     simulated: Annotated[int, typer.Option(help="Pictures from the simulator.")] = 200,
-    steps: int = 9000,
+    steps: int = 8000,
     seed: int = 0,
 ) -> None:
     random = np.random.default_rng(seed)

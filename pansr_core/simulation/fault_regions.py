@@ -100,7 +100,7 @@ def _blob(random: Generator, centre_xy: Pixel | np.ndarray, radius: float) -> np
 
 def _filled(size: Size, random: Generator, outlines: list[np.ndarray]) -> np.ndarray:
     """With an edge that is sharp, or out of focus by up to half of the shape's own size."""
-    opacity = np.zeros(size, np.float32)
+    opacity: np.ndarray = np.zeros(size, np.float32)
     for outline in outlines:
         cv2.fillPoly(opacity, [outline.round().astype(np.int32)], (1,))
     if random.random() < 0.35:

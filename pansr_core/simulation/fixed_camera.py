@@ -7,7 +7,7 @@ from pansr_core.navigation.geometry.ego_state import ON_BOARD
 from pansr_core.navigation.geometry.field_of_view import FieldOfView, OwnBoat
 from pansr_core.navigation.geometry.lens import Lens
 from pansr_core.navigation.geometry.outline import trace_outline
-from pansr_core.navigation.geometry.poses import OPTICAL_TO_BODY, Pose, rotation_of
+from pansr_core.navigation.geometry.poses import IDENTITY, OPTICAL_TO_BODY, rotation_of
 from pansr_core.navigation.georeference import Georeference
 from pansr_core.navigation.ranging.measurements import Measurements, measure_obstacles
 from pansr_core.navigation.scanner import CheckedScan, Scanner
@@ -25,11 +25,17 @@ class FixedCamera:
         height, width = size
         camera = Camera(width, height)
         pitch_rad = np.arctan2(camera.matrix[1, 2] - horizon_row, camera.matrix[1, 1])
-        mount = Pose(rotation_of(0, pitch_rad, 0) @ OPTICAL_TO_BODY, np.array(camera.position_m))
-        settings = NavigationSettings()
         lens = Lens(calibration_of(camera), (height, width), False)
-        self.field = FieldOfView(lens, OwnBoat(settings))
-        self.view = CameraPose.of("imu", np.array([0.0, 0, 1]), mount, lens.pixel_rad, settings)
+        self.field = FieldOfView(lens, OwnBoat(NavigationSettings()))
+        self.view = CameraPose(
+            source="fixed",
+            camera_to_level=rotation_of(0, pitch_rad, 0) @ OPTICAL_TO_BODY,
+            height_m=camera.position_m[2],
+            level_in_base=IDENTITY,
+            pixel_rad=lens.pixel_rad,
+            error_rad=np.radians(0.5),
+            usable_range_m=55,
+        )
 
     def measure(self, segmentation: Segmentation) -> tuple[Measurements, np.ndarray]:
         """The obstacles' measurements, and their ranges in metres."""

@@ -7,15 +7,19 @@ import numpy as np
 
 from pansr_core.navigation.checks.appearance_network import cause_probabilities
 from pansr_core.navigation.checks.causes import DESCRIPTIONS, Cause
+from pansr_core.navigation.checks.cell_masks import grown, opened
 from pansr_core.navigation.checks.changes import ChangeWatch
 from pansr_core.navigation.checks.evidence import GRID, gather_evidence, reduced
 from pansr_core.navigation.checks.seams import TEAR_STRENGTH, seam_strength
 from pansr_core.navigation.faults import BlindError
 
 # Probabilities of a fault. A region needs one cell that is sure, and takes in all that are likely.
-_SURE = 0.8
+_SURE = 0.9
 _SURE_IF_SUSPECT = 0.4
-_LIKELY = 0.3
+_LIKELY = 0.6
+# Grey levels. The network lets some black water pass, as shores are often black.
+_BLACK = 14
+_LEAST_DETAIL_IN_BLACK = 0.35
 _MOST_UNKNOWN_SHARE = 0.7  # of the water
 _LEAST_BLINDING_SHARE = 0.1  # of the picture: a glimpse of water between boats blinds nobody
 _SAMPLES_PER_CELL = 4  # of the labels, along each side
@@ -56,12 +60,14 @@ class AppearanceWatch:
         is_faulty = _faulty_cells(1 - probabilities[Cause.NONE], has_water, changes.is_suspect)
         self._was_unknown = is_faulty
 
-        # Where several checks agree, the one that says most about the cause is named.
+        is_black = (evidence.brightness < _BLACK) & (evidence.detail < _LEAST_DETAIL_IN_BLACK)
         regions = {
-            Cause(1 + probabilities[1:, is_faulty].sum(1).argmax()): is_faulty,
+            Cause.DARK: opened(is_black, 3, 3) & has_water,
             Cause.FADED: changes.is_lost & has_water & ~is_faulty,
             Cause.STUCK: changes.is_stuck & has_water & ~is_faulty,
         }
+        likeliest = Cause(1 + probabilities[1:, is_faulty].sum(1).argmax())
+        regions[likeliest] = is_faulty | regions.get(likeliest, False)
         causes = sorted(regions, key=lambda cause: -np.count_nonzero(regions[cause]))
         is_unknown = np.any(list(regions.values()), axis=0)
         unknown = water_shares[is_unknown].sum()
@@ -73,7 +79,7 @@ class AppearanceWatch:
 
         doubts = [f"part of the water {DESCRIPTIONS[c]}" for c in causes if regions[c].any()]
         # A fault's edge lies somewhere in the next cell.
-        widened = cv2.dilate(is_unknown.view(np.uint8), np.ones((3, 3), np.uint8)).view(bool)
+        widened = grown(is_unknown, 3, 3)
         return UnknownWater(np.rot90(widened & has_water, -turns), tuple(doubts))
 
 
@@ -84,7 +90,7 @@ def _sampled(labels: np.ndarray, turns: int) -> np.ndarray:
 
 
 def _faulty_cells(chances: np.ndarray, has_water: np.ndarray, is_suspect: np.ndarray) -> np.ndarray:
-    is_likely = has_water & (chances > _LIKELY)
-    is_sure = is_likely & (chances > np.where(is_suspect, _SURE_IF_SUSPECT, _SURE))
+    is_sure = has_water & (chances > np.where(is_suspect, _SURE_IF_SUSPECT, _SURE))
+    is_likely = is_sure | (has_water & (chances > _LIKELY))
     _, regions = cv2.connectedComponents(is_likely.view(np.uint8))
     return np.isin(regions, regions[is_sure])

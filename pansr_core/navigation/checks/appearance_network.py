@@ -29,6 +29,7 @@ class AppearanceNetwork(nn.Module):
     def __init__(self) -> None:
         super().__init__()
         self.cells = _layer(MEASURES, 32, kernel=1)
+        self.rows = nn.Conv2d(32, 32, (5, 1), padding=(2, 0))  # a tear runs right across
         self.down_2 = _layer(32, 48, stride=2)
         self.down_4 = _layer(48, 56, stride=2)
         self.down_8 = _layer(56, 56, stride=2)
@@ -42,6 +43,7 @@ class AppearanceNetwork(nn.Module):
 
     def forward(self, measures: Tensor) -> Tensor:
         cells = self.cells(measures)
+        cells = cells + self.rows(cells.mean(3, keepdim=True))
         by_2 = self.down_2(cells)
         by_4 = self.down_4(by_2)
         by_8 = self.down_8(by_4)

@@ -1,10 +1,12 @@
 """Compares each cell with what it looked like a moment ago."""
 
+import math
 from typing import NamedTuple
 
 import cv2
 import numpy as np
 
+from pansr_core.navigation.checks.cell_masks import grown, opened
 from pansr_core.navigation.checks.evidence import GRID, Evidence
 
 _LEAST_LIKENESS = 0.6  # the correlation of two frames' layouts, if they show the same scene
@@ -44,7 +46,7 @@ class ChangeWatch:
     ) -> Changes:
         """`is_dry` [*GRID] marks the cells that hold anything but visible water."""
         detail = np.log(cv2.blur(evidence.detail, (3, 3)) + _DETAIL_FLOOR)
-        water_detail = np.where(_grown(is_dry, 3, 3), np.nan, detail)
+        water_detail = np.where(grown(is_dry, 3, 3), np.nan, detail)
         nothing = np.zeros(GRID, bool)
         last = self._last
         if last is None or not _continues(last, evidence, time_s):
@@ -53,20 +55,24 @@ class ChangeWatch:
 
         # The view shifts as the boat rocks, so a cell need only match its smoothest neighbour.
         least = cv2.erode(np.nan_to_num(last.usual_detail, nan=np.inf), np.ones((3, 5), np.uint8))
+        least = np.where(last.is_lost, last.usual_detail, least)
         fall = np.where(np.isnan(last.usual_detail), 0, least - detail)
-        is_lost = _opened(fall > np.where(last.is_lost, _REGAINED, _LOST), 2, 3)
+        is_lost = opened(fall > np.where(last.is_lost, _REGAINED, _LOST), 2, 3)
 
-        forgetting_s = np.where(is_lost, _FORGETTING_LOST_S, _FORGETTING_S)
-        kept = np.exp((last.time_s - time_s) / forgetting_s).astype(np.float32)
-        usual = water_detail + kept * (last.usual_detail - water_detail)
+        elapsed_s = time_s - last.time_s
+        usual = _faded(last.usual_detail, water_detail, elapsed_s / _FORGETTING_S)
         usual = np.where(np.isnan(last.usual_detail), water_detail, usual)
-        usual = np.where(is_lost & np.isnan(usual), last.usual_detail, usual)
+        usual[is_lost] = _faded(least[is_lost], detail[is_lost], elapsed_s / _FORGETTING_LOST_S)
         self._last = _Frame(time_s, evidence, is_dry, usual, is_lost)
 
-        has_vanished = last.is_dry & ~_grown(is_dry, 3, 3)
+        has_vanished = last.is_dry & ~grown(is_dry, 3, 3)
         has_faded = last.evidence.detail > 2 * evidence.detail
         is_suspect = was_unknown | (has_vanished & has_faded)
         return Changes(is_lost, _stuck_cells(last.evidence, evidence, is_dry), is_suspect)
+
+
+def _faded(old: np.ndarray, new: np.ndarray, time_constants: float) -> np.ndarray:
+    return new + (old - new) * math.exp(-time_constants)
 
 
 def _continues(last: _Frame, evidence: Evidence, time_s: float) -> bool:
@@ -89,17 +95,6 @@ def _stuck_cells(before: Evidence, now: Evidence, is_dry: np.ndarray) -> np.ndar
     # A codec repeats mirror-like water for a moored boat, but then it repeats the shore too.
     if np.count_nonzero(is_dry & ~is_same) <= _LEAST_MOVING_SHARE * np.count_nonzero(is_dry):
         return np.zeros(GRID, bool)
-    is_repeated = _opened(is_same, 1, GRID[1] // 2)
+    is_repeated = opened(is_same, 1, GRID[1] // 2)
     has_detail = (is_repeated & (now.detail > _LEAST_STUCK_DETAIL)).any(1, keepdims=True)
     return is_repeated & has_detail
-
-
-def _grown(mask: np.ndarray, rows: int, columns: int) -> np.ndarray:
-    return cv2.dilate(mask.view(np.uint8), np.ones((rows, columns), np.uint8)).view(bool)
-
-
-def _opened(mask: np.ndarray, rows: int, columns: int) -> np.ndarray:
-    """Without the parts that are smaller than `rows` by `columns`."""
-    kernel = np.ones((rows, columns), np.uint8)
-    cores = cv2.erode(mask.view(np.uint8), kernel, anchor=(0, 0), borderValue=(0,))
-    return cv2.dilate(cores, kernel, anchor=(columns - 1, rows - 1)).view(bool)

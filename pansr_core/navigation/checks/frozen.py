@@ -11,7 +11,10 @@ from pansr_core.navigation.checks.evidence import REDUCED_SIZE, cell_means
 _LEAST_MOVING_SHARE = 0.04  # of the cells: more than a clock's digits take
 _LEAST_CHANGE = 0.8  # grey levels, in a cell's mean, beyond what a codec's error explains
 _LEAST_NOISE_VARIANCE = 0.4  # of the difference between two frames, in grey levels squared
-_LEAST_NOISE_EVENNESS = 0.5
+# The change in smooth cells, against that in textured ones and against their own detail.
+_EVEN = 0.7
+_EVEN_IF_FRESH = 0.4
+_FRESH = 1.3
 _REMEMBERED_FRAMES = 64
 
 
@@ -47,19 +50,27 @@ def _has_changed(before: np.ndarray, now: np.ndarray, is_new: bool) -> bool:
     if is_moving.mean() > _LEAST_MOVING_SHARE:
         return True
     # A sensor's noise never repeats itself.
-    return is_new and _is_sensor_noise(variances, _fine_variances(now))
+    if not is_new:
+        return False
+    return _is_sensor_noise(variances, np.maximum(_fine_variances(before), _fine_variances(now)))
 
 
 def _is_sensor_noise(change_variances: np.ndarray, texture_variances: np.ndarray) -> bool:
-    """It is as strong in smooth cells as in textured ones, where a codec errs most."""
-    is_unclipped = texture_variances > 0.02
-    by_texture = change_variances[is_unclipped][texture_variances[is_unclipped].argsort()]
+    """It is as strong in smooth cells as in textured ones, where a codec errs most.
+
+    Compression makes it less even, but the detail of smooth cells is still fresh in every frame.
+    """
+    unclipped = np.flatnonzero(texture_variances > 0.02)
+    by_texture = unclipped[texture_variances.flat[unclipped].argsort()]
     quarter = len(by_texture) // 4
     if not quarter:
         return False
-    in_smooth = np.median(by_texture[:quarter])
-    in_textured = np.median(by_texture[-quarter:])
-    return bool(in_smooth > max(_LEAST_NOISE_VARIANCE, _LEAST_NOISE_EVENNESS * in_textured))
+    smooth = by_texture[:quarter]
+    in_smooth = np.median(change_variances.flat[smooth])
+    in_textured = np.median(change_variances.flat[by_texture[-quarter:]])
+    is_fresh = in_smooth > _FRESH * np.median(texture_variances.flat[smooth])
+    evenness = _EVEN_IF_FRESH if is_fresh else _EVEN
+    return bool(in_smooth > max(_LEAST_NOISE_VARIANCE, evenness * in_textured))
 
 
 def _fine_variances(picture: np.ndarray) -> np.ndarray:

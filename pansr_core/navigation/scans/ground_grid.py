@@ -34,7 +34,7 @@ def ground_grid(
     rank_by_class = np.full(256, _VOID_RANK, np.uint8)
     rank_by_class[class_by_rank] = np.arange(len(class_by_rank))
 
-    ranks = cv2.LUT(segmentation.semantic, rank_by_class)
+    ranks: np.ndarray = cv2.LUT(segmentation.semantic, rank_by_class)
     if is_unknown is not None:
         least = np.where(is_unknown, _VOID_RANK, _WATER_RANK).astype(np.uint8)
         ranks = cv2.max(ranks, cv2.resize(least, (width, height), interpolation=cv2.INTER_NEAREST))
