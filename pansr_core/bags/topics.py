@@ -10,6 +10,7 @@ from pansr_core.errors import PansrError
 from pansr_core.messages.camera_stream import TRANSPORTS, base_topic
 from pansr_core.messages.range_sensors import RANGE_INPUTS
 from pansr_core.messages.sensors import SENSOR_INPUTS, camera_info_topic
+from pansr_core.pipeline.camera_parameters import NodeParameters
 
 _KINDS = {
     **{name: (row.kind,) for name, row in (SENSOR_INPUTS | RANGE_INPUTS).items()},
@@ -146,6 +147,18 @@ def assign_cameras(
             apart = _matching(kinds, "camera_info", f"{name}/camera_info")
             chosen[name] = topics._replace(camera_info=apart[0] if len(apart) == 1 else "")
     return chosen
+
+
+def topics_for(
+    kinds: dict[str, str], parameters: NodeParameters, given: Topics
+) -> dict[str, Topics]:
+    """Of the parameters' cameras. A topic that is `given` wins over a parameter."""
+    named = {
+        name: Topics(*(own.topic_of(field) or None for field in Topics._fields))
+        for name, own in parameters.cameras.items()
+    }
+    images = {name: own.image_topic for name, own in parameters.cameras.items()}
+    return assign_cameras(kinds, list(named), given, images, named)
 
 
 def transform_topics(kinds: dict[str, str], image: str) -> dict[str, str]:

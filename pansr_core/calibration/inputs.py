@@ -4,7 +4,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from pansr_core.bags.topics import Topics, assign_cameras
+from pansr_core.bags.topics import Topics, assign_cameras, topics_for
 from pansr_core.calibration.changes import flat_name
 from pansr_core.messages.camera_stream import TRANSPORTS, base_topic
 from pansr_core.messages.sensors import camera_info_topic
@@ -36,12 +36,7 @@ def find_inputs(
         if any(names):
             values["cameras"] = names
     node = NodeParameters.parse(values, warn)
-    named = {
-        camera: Topics(*(own.topic_of(field) or None for field in Topics._fields))
-        for camera, own in node.cameras.items()
-    }
-    images = {camera: own.image_topic for camera, own in node.cameras.items()}
-    topics = assign_cameras(kinds, list(named), given._replace(points="", depth=""), images, named)
+    topics = topics_for(kinds, node, given._replace(points="", depth=""))
 
     # As checked, since ROS refuses a list that mixes whole numbers with others.
     values = {"model": node.shared.model} | {n: node.values.get(n, v) for n, v in values.items()}

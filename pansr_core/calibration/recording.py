@@ -137,7 +137,5 @@ def _lens(sensors: Sensors, size: tuple[int, ...], topics: Topics, parameters: P
             f"the bag has no CameraInfo for {topics.image}: calibrate the lens, for example with "
             "camera_calibration, and record its camera_info topic too"
         )
-    geometry = parameters.image_geometry
-    is_named_so = "image_rect" in (topics.image or "")
-    is_rectified = is_named_so if geometry == "auto" else geometry == "rectified"
+    is_rectified = parameters.is_rectified(topics.image or "")
     return Lens(sensors.calibration, (size[0], size[1]), is_rectified)

@@ -46,10 +46,8 @@ class Camera:
         self.statistics = FrameStatistics(clock)
         self.latest: Result | None = None
         self._clock = clock
-        geometry = parameters.image_geometry
-        is_rectified = "image_rect" in topic if geometry == "auto" else geometry == "rectified"
         self._navigator = Navigator(
-            self.sensors, is_rectified, boat.tracker, name, boat.range_sensors
+            self.sensors, parameters.is_rectified(topic), boat.tracker, name, boat.range_sensors
         )
 
     def navigate(self, inference: Inference, is_unnamed_lite: bool) -> Result:

@@ -92,6 +92,11 @@ class NodeSettings(Settings):
 class Parameters(MapSettings, NavigationSettings, TopicSettings, NodeSettings):
     """The one table of the node's parameters, which the launch file and the manual follow."""
 
+    def is_rectified(self, image_topic: str) -> bool:
+        if self.image_geometry == "auto":
+            return "image_rect" in image_topic
+        return self.image_geometry == "rectified"
+
 
 _NUMBERS = {name for name, field in Parameters.model_fields.items() if field.annotation is float}
 # These take effect at once; the others when the node is next activated.
