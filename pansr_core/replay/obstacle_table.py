@@ -12,11 +12,14 @@ _COLUMNS = (
     "x_m", "y_m", "vx_mps", "vy_mps", "closest_distance_m", "closest_time_s", "camera",
     "range_source", "colour", "colour_confidence",
 )  # fmt: skip
+_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "\n")
 
 
 def _cell(value: Any) -> Any:
-    if isinstance(value, str):  # a spreadsheet would run these as formulas
-        return f"'{value}" if value.lstrip(" ").startswith(tuple("=+-@\t\r\n")) else value
+    """Text that a spreadsheet would run is quoted, and a number that is not known is empty."""
+    if isinstance(value, str):
+        is_formula = value.lstrip(" ").startswith(_FORMULA_STARTS)
+        return f"'{value}" if is_formula else value
     if isinstance(value, float):
         return round(value, 3) if math.isfinite(value) else ""
     return int(value)

@@ -13,18 +13,22 @@ from pansr_core.replay.obstacle_table import ObstacleTable
 
 _BAG = "bag"
 _TABLE = "obstacles.csv"
+_LONE_VIDEO = "overlay.mp4"
 # Large, and derived from the rest.
 _LEFT_OUT = ("overlay", "overlay/compressed", "costmap/mask", "costmap/points")
 
 
 def video_names(cameras: Iterable[str]) -> dict[str, str]:
-    """By camera."""
+    """The files' names by camera."""
     cameras = list(cameras)
-    return {c: "overlay.mp4" if len(cameras) == 1 else f"overlay_{c}.mp4" for c in cameras}
+    if len(cameras) == 1:
+        return {cameras[0]: _LONE_VIDEO}
+    return {camera: f"overlay_{camera}.mp4" for camera in cameras}
 
 
 def recorded_files(cameras: Iterable[str]) -> list[str]:
-    return [_BAG, _TABLE, *video_names(cameras).values()]
+    """Of a replay of any of `cameras`, so that none of an earlier one stays among the new."""
+    return list(dict.fromkeys([_BAG, _TABLE, _LONE_VIDEO, *video_names(cameras).values()]))
 
 
 class Recorder:
@@ -38,6 +42,7 @@ class Recorder:
             camera: stack.enter_context(closing(VideoWriter(out / name)))
             for camera, name in video_names(cameras).items()
         }
+        self._started: set[str] = set()  # the cameras whose video has a frame
 
     def record(self, outputs: list[tuple[int, Output]], perceptions: list[Perception]) -> None:
         """Each output comes with its time of recording in nanoseconds."""
@@ -46,5 +51,8 @@ class Recorder:
                 self._bag.write(topic_name(camera, topic), time_ns, build())
         for perception in perceptions:
             frame = perception.frame
-            self._videos[frame.camera].add(draw_perception(perception), frame.started_s)
+            # Of a video that starts late, Chromium cannot reach as many seconds at the end.
+            time_s = frame.started_s if frame.camera in self._started else 0
+            self._started.add(frame.camera)
+            self._videos[frame.camera].add(draw_perception(perception), time_s)
             self._table.add(frame.camera, header(*frame.stamp), perception.navigation)

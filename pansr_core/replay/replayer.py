@@ -57,11 +57,12 @@ class Replayer:
             make,
             lambda output: self._outputs.append((self._clock.time_ns, output)),
         )
-        self.statistics = ReplayStatistics()
+        self.statistics = ReplayStatistics(cameras, parameters.shared.map_resolution_m)
 
     def run(self, out: Path, truth: TruthMatcher | None, signals: list[int]) -> None:
         """Writes into the folder `out`. Stops with a KeyboardInterrupt once `signals` has one."""
-        timers = [*self.pipeline.timers, Timer(HEALTH_PERIOD_S, self._note_health)]
+        health_tick = Timer(HEALTH_PERIOD_S, lambda: self._note_health(is_tick=True))
+        timers = [*self.pipeline.timers, health_tick]
         schedule = Schedule(self.pipeline, self._clock, timers, self._is_realtime, self._note)
         with ExitStack() as stack:
             recorder = Recorder(out, self._cameras, stack)
@@ -98,29 +99,35 @@ class Replayer:
         schedule.advance_to(step.time_ns)
         if step.image is None:
             return
+        self._note_health()  # the last result may have grown too old since the last tick
         if self._use_sim_time:
             offset_s = self.pipeline.parameters.cameras[step.camera].time_offset_s
             self._clock.trust(step.image.stamp.time_ns + round(offset_s * 1e9))
         self.pipeline.receive_image(step.camera, step.image)
         schedule.take_arrivals()
-        self.statistics.skipped = self.pipeline.inbox.skipped.total()
+        self.statistics.skipped = self.pipeline.inbox.skipped.copy()
 
     def _note(self, outcome: Outcome) -> None:
         if outcome.perception:
             self._perceptions.append(outcome.perception)
-            self.statistics.add(self._clock.steady_s(), outcome.perception, outcome.latency_s)
-            return
-        statistics = self.pipeline.cameras[outcome.camera].statistics
-        faults = filter(None, (statistics.last_rejection, statistics.last_failure))
-        self.statistics.rejected += 1
-        self.statistics.note(max(faults, key=lambda fault: fault.time_s).text)
+            self.statistics.add(outcome.perception, outcome.latency_s)
+        else:
+            statistics = self.pipeline.cameras[outcome.camera].statistics
+            faults = filter(None, (statistics.last_rejection, statistics.last_failure))
+            self.statistics.rejected[outcome.camera] += 1
+            self.statistics.note(outcome.camera, max(faults, key=lambda fault: fault.time_s).text)
+        self._note_health()
 
-    def _note_health(self) -> None:
+    def _note_health(self, is_tick: bool = False) -> None:
+        health = self.pipeline.health()
         causes = []
-        if not self.pipeline.health()[BOAT].is_healthy:
+        if not health[BOAT].is_healthy:
             found = statuses(self.pipeline, self._explain_silence, self._info_topics)
             causes = [f"{s.part}: {s.text}" for s in found if s.level != Level.OK]
-        self.statistics.add_health(self._clock.steady_s(), causes)
+        cameras = self.pipeline.parameters.cameras
+        blind = [name for name in cameras if not health[name].is_healthy]
+        to_blame = [name for name in blind if cameras[name].required] or blind
+        self.statistics.blindness.add_health(self._clock.steady_s(), causes, to_blame, is_tick)
 
     def _explain_silence(self, camera: str) -> str:
         return f"no frames on {self.pipeline.cameras[camera].topic}"

@@ -8,10 +8,10 @@ from pansr_core.bags.reader import Bag, open_bag, storage_files
 from pansr_core.bags.topics import Topics, assign_cameras, unused_range_topics
 from pansr_core.errors import PansrError
 from pansr_core.pipeline.camera_parameters import NodeParameters
-from pansr_core.replay.recorder import recorded_files
+from pansr_core.replay.recorder import recorded_files, video_names
 from pansr_core.replay.replayer import Replayer
 from pansr_core.replay.truth import TruthMatcher
-from pansr_core.report import results
+from pansr_core.report import results, trip_page
 from pansr_core.support.interruption import deferred_signals
 from pansr_core.support.progress import console
 from pansr_core.support.results import refuse_inputs, staged_results
@@ -31,10 +31,10 @@ def replay_bag(
     path: Path, out: Path, parameters: NodeParameters, options: ReplayOptions
 ) -> dict[str, Any]:
     """Returns the summary. What was done before an error or Ctrl-C is reported too."""
-    refuse_inputs(out, recorded_files([]), storage_files(path))
+    names = [*recorded_files(parameters.shared.cameras), *results.FILES]
+    refuse_inputs(out, names, storage_files(path))
     with open_bag(path) as bag:
         cameras = _camera_topics(bag, parameters, options.topics)
-        names = [*recorded_files(cameras), *results.FILES]
         start_ns, end_ns = options.selection.span_ns(bag)
         if start_ns > end_ns:
             length_s = (bag.end_ns - bag.start_ns) / 1e9
@@ -45,10 +45,9 @@ def replay_bag(
 
 def _camera_topics(bag: Bag, parameters: NodeParameters, given: Topics) -> dict[str, Topics]:
     """An option wins over a parameter."""
-    named = {
-        name: Topics(*(own.topic_of(field) or None for field in Topics._fields))
-        for name, own in parameters.cameras.items()
-    }
+    named = {}
+    for name, own in parameters.cameras.items():
+        named[name] = Topics._make(own.topic_of(field) or None for field in Topics._fields)
     images = {name: topics.image or "" for name, topics in named.items()}
     return assign_cameras(bag.kinds, list(named), given, images, named)
 
@@ -87,15 +86,18 @@ def _replay(
         **replayer.statistics.summary(),
     }
     absent = [name for name in parameters.cameras if name not in cameras]
-    summary["notes"] += [f"the bag has nothing from the camera {name}" for name in absent]
-    summary["notes"] += unused_range_topics(bag.kinds, options.topics, first) + bag.losses
+    notes = summary["notes"]
+    notes += [f"the bag has nothing from the camera {name}" for name in absent]
+    notes += unused_range_topics(bag.kinds, options.topics, first)
+    notes += bag.losses
     if stop:
-        summary["notes"].append(f"stopped early: {str(stop) or 'interrupted'}")
+        notes.append(f"stopped early: {str(stop) or 'interrupted'}")
     if matcher and matcher.evaluator.total.counts:
         summary |= matcher.evaluator.summary()
     worst = matcher.evaluator.worst_frames() if matcher else []
-    results.write_results(out, summary, options.earlier, worst, **replayer.statistics.charts())
-    print(*summary["notes"], results.headline(summary), sep="\n")
+    variables = trip_page.trip_variables(replayer.statistics.trip(video_names(cameras)))
+    results.write_results(out, summary, options.earlier, worst, trip_page.TEMPLATE, **variables)
+    print(*notes, results.headline(summary), sep="\n")
 
     if stop:
         raise stop

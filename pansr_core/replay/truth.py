@@ -15,53 +15,60 @@ from pansr_core.structures.labels import labels_of
 from pansr_core.structures.segmentation import Segmentation
 from pansr_core.support.pictures import read_picture
 
-_LIKENESS_SIZE = (48, 32)
+_FINGERPRINT_SIZE = (48, 32)
 _MOST_DIFFERENCE = 3  # grey levels, which saving as JPEG stays within
+_MATCHES_NOTHING = np.full(np.prod(_FINGERPRINT_SIZE), -255, np.int16)
+_LEAST_STAMP_DIGITS = 10
 
 
-def _likeness(rgb: np.ndarray) -> np.ndarray:
+def _fingerprint(rgb: np.ndarray) -> np.ndarray:
+    """The picture as a few grey levels, [N] int16."""
     grey = cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY)
-    return cv2.resize(grey, _LIKENESS_SIZE, interpolation=cv2.INTER_AREA).ravel().astype(np.int16)
+    small = cv2.resize(grey, _FINGERPRINT_SIZE, interpolation=cv2.INTER_AREA)
+    return small.ravel().astype(np.int16)
+
+
+def _fingerprint_of_file(path: Path) -> np.ndarray:
+    is_named_by_stamp = path.stem.isdigit() and len(path.stem) >= _LEAST_STAMP_DIGITS
+    if is_named_by_stamp or not path.is_file():
+        return _MATCHES_NOTHING
+    return _fingerprint(read_picture(path, upright=False))
 
 
 class TruthMatcher:
     """A label is for the frame whose stamp in nanoseconds is its stem, or that is its picture."""
 
     def __init__(self, folder: Path) -> None:
-        self.split = split = Split(folder, needs_pictures=False)
-        self.evaluator = Evaluator(split.classes)
-        self._attributes = split.attributes()
-        self._by_stem = {entry.name: number for number, entry in enumerate(split.entries)}
-        self._is_unused = np.ones(len(split), bool)
-
-        def likeness(path: Path) -> np.ndarray:
-            is_by_picture = path.is_file() and not (path.stem.isdigit() and len(path.stem) > 9)
-            return (
-                _likeness(read_picture(path, upright=False))
-                if is_by_picture
-                else np.full(np.prod(_LIKENESS_SIZE), -255, np.int16)
-            )
-
+        self.split = Split(folder, needs_pictures=False)
+        self.evaluator = Evaluator(self.split.classes)
+        entries = self.split.entries
+        self._attributes = self.split.attributes()
+        self._numbers_by_stem = {entry.name: number for number, entry in enumerate(entries)}
+        self._is_unused = np.ones(len(entries), bool)
         with ThreadPoolExecutor() as threads:
-            self._likenesses = np.stack(
-                list(threads.map(likeness, (entry.picture for entry in split.entries)))
-            )
+            fingerprints = threads.map(_fingerprint_of_file, [entry.picture for entry in entries])
+            self._fingerprints = np.stack(list(fingerprints))
 
     def score(self, stamp_ns: int, rgb: np.ndarray, segmentation: Segmentation) -> None:
-        number = self._by_stem.get(str(stamp_ns))
-        if number is None:
-            differences = np.abs(self._likenesses - _likeness(rgb)).max(1)
-            number = int(np.argmin(np.where(self._is_unused, differences, 255)))
-            if differences[number] > _MOST_DIFFERENCE:
-                return
+        """Does nothing for a frame without a label. `rgb` is [H, W, 3] uint8."""
+        number = self._entry_of(stamp_ns, rgb)
+        if number is None or not self._is_unused[number]:
+            return
         truth = read_truth(self.split, number)
+        if truth.labels.indices.shape != rgb.shape[:2]:
+            return
+        self._is_unused[number] = False
         stem = self.split.entries[number].name
-        if self._is_unused[number] and truth.labels.indices.shape == rgb.shape[:2]:
-            self._is_unused[number] = False
-            scores = Scores.of(truth, labels_of(segmentation), self.split.classes)
-            self.evaluator.add(
-                stem,
-                scores,
-                self._attributes.get(stem, []),
-                lambda: tint(rgb, segmentation.semantic, segmentation.classes),
-            )
+        self.evaluator.add(
+            stem,
+            Scores.of(truth, labels_of(segmentation), self.split.classes),
+            self._attributes.get(stem, []),
+            lambda: tint(rgb, segmentation.semantic, segmentation.classes),
+        )
+
+    def _entry_of(self, stamp_ns: int, rgb: np.ndarray) -> int | None:
+        if str(stamp_ns) in self._numbers_by_stem:
+            return self._numbers_by_stem[str(stamp_ns)]
+        differences = np.abs(self._fingerprints - _fingerprint(rgb)).max(1)
+        number = int(np.argmin(np.where(self._is_unused, differences, 255)))
+        return number if differences[number] <= _MOST_DIFFERENCE else None

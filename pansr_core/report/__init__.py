@@ -1,1 +1,1 @@
-"""summary.json and the self-contained HTML report."""
+"""summary.json and report.html, of an evaluation or of a replayed trip."""

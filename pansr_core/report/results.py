@@ -1,19 +1,20 @@
 """Writes a run's results, compares them with an earlier run's, and holds them to limits."""
 
 import json
-import math
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-import jinja2
-
 from pansr_core.errors import PansrError
 from pansr_core.evaluation.evaluator import WorstFrame
-from pansr_core.report.charts import marked_frame
+from pansr_core.report.page import number_text, write_page
+from pansr_core.report.pictures import marked_frame
 from pansr_core.support.settings import unknown_name
 
-FILES = ("summary.json", "report.html")
+_SUMMARY = "summary.json"
+_REPORT = "report.html"
+FILES = (_SUMMARY, _REPORT)
+# The figures that head a report, with what they mean where the name does not say.
 _HEADLINES = {
     "PQ": "panoptic quality",
     "PQ_th": "of obstacles, by class",
@@ -37,12 +38,18 @@ _HEADLINES = {
 
 
 def figures_of(summary: dict[str, Any]) -> dict[str, float | None]:
-    return {name: v for name, v in summary.items() if v is None or type(v) in (int, float)}
+    """The entries that are one number, or None for one that could not be worked out."""
+    return {
+        name: value
+        for name, value in summary.items()
+        if value is None or type(value) in (int, float)
+    }
 
 
 def read_summary(path: Path) -> dict[str, Any]:
     """From an earlier run's folder or its summary.json."""
-    path = path / FILES[0] if path.is_dir() else path
+    if path.is_dir():
+        path = path / _SUMMARY
     try:
         summary = json.loads(path.read_bytes())
     except ValueError:
@@ -53,6 +60,7 @@ def read_summary(path: Path) -> dict[str, Any]:
 
 
 def parse_limits(texts: list[str]) -> dict[str, float]:
+    """From the values of --fail-under, such as PQ=50."""
     limits = {}
     for text in texts:
         name, _, value = text.partition("=")
@@ -73,19 +81,14 @@ def check_limits(summary: dict[str, Any], limits: dict[str, float]) -> None:
             raise PansrError(f"--fail-under: {unknown_name(name, list(figures))}")
         value = figures[name]
         if value is None or not value >= limit:
-            failures.append(f"{name} is {_number(value)}, under {limit:g}")
+            failures.append(f"{name} is {number_text(value)}, under {limit:g}")
     if failures:
         raise PansrError("; ".join(failures))
 
 
 def headline(summary: dict[str, Any]) -> str:
-    return ", ".join(f"{name} {_number(summary[name])}" for name in _HEADLINES if name in summary)
-
-
-def _number(value: Any, sign: str = "") -> str:
-    if not isinstance(value, int | float) or not math.isfinite(value):
-        return "n/a"
-    return f"{value:{sign},}" if isinstance(value, int) else f"{value:{sign},.1f}"
+    names = [name for name in _HEADLINES if name in summary]
+    return ", ".join(f"{name} {number_text(summary[name])}" for name in names)
 
 
 def write_results(
@@ -93,20 +96,17 @@ def write_results(
     summary: dict[str, Any],
     earlier: dict[str, Any] | None,
     worst: Sequence[WorstFrame],
-    **charts: Any,
+    template: str = "layout.html",
+    **own_variables: Any,
 ) -> None:
-    (out / FILES[0]).write_text(json.dumps(summary, indent=2, allow_nan=False) + "\n")
-    templates = jinja2.Environment(
-        loader=jinja2.FileSystemLoader(Path(__file__).parent), autoescape=True, trim_blocks=True
-    )
-    templates.filters["number"] = _number
-    page = templates.get_template("report.html").render(
-        run=summary,
-        earlier=earlier,
-        figures=figures_of(summary),
-        earlier_figures=figures_of(earlier or {}),
-        headlines={name: text for name, text in _HEADLINES.items() if name in summary},
-        worst=[marked_frame(frame) for frame in worst],
-        **charts,
-    )
-    (out / FILES[1]).write_text(page, encoding="utf-8", errors="replace")
+    """Writes FILES into the folder `out`. `earlier` is a summary to show beside this one."""
+    (out / _SUMMARY).write_text(json.dumps(summary, indent=2, allow_nan=False) + "\n")
+    variables = {
+        "run": summary,
+        "earlier": earlier,
+        "figures": figures_of(summary),
+        "earlier_figures": figures_of(earlier or {}),
+        "headlines": {name: text for name, text in _HEADLINES.items() if name in summary},
+        "worst": [marked_frame(frame) for frame in worst],
+    }
+    write_page(out / _REPORT, template, variables | own_variables)

@@ -6,6 +6,7 @@ from collections import Counter
 from pathlib import Path
 
 import cv2
+import numpy as np
 import pytest
 from rosbags.highlevel import AnyReader
 
@@ -96,7 +97,10 @@ def test_everything_is_written_repeatably(pansr, voyage, tmp_path):
     )
     assert cv2.VideoCapture(str(first / "overlay.mp4")).get(cv2.CAP_PROP_FRAME_COUNT) == FRAMES
     page = (first / "report.html").read_text()
-    assert "Tracks from above" in page and "Nearest range" in page and "<script" not in page
+    assert HOSTILE not in page and "=1+1&lt;script&gt;" in page
+    assert page.count('alt="track ') == len({row["track_id"] for row in rows})
+    assert f"<b>{summary['nearest_range_m']:.1f} m</b> by camera" in page
+    assert not summary["blind_spells"]  # a rejected frame leaves the one before usable
 
     assert "--overwrite" in pansr("replay", voyage, "--out", first, *LITE)[1]
     assert "replace the input" in pansr("replay", first / "bag", "--out", first, "--overwrite")[1]
@@ -121,6 +125,32 @@ def test_one_of_several_cameras_is_replayed_with_its_own_parameters(pansr, voyag
         m for topic, _, m in messages_of(tmp_path / "bow" / "bag") if topic == "/pansr/bow/scan"
     ]
     assert [scan.header.frame_id for scan in scans] == ["pansr_level_bow"] * 2
+
+    both = [f"--set={camera}.image_topic=/camera/image_raw" for camera in ("bow", "port")]
+    assert pansr(*command, tmp_path / "bow", *both, "--overwrite")[0] == 0
+    videos = sorted(path.name for path in (tmp_path / "bow").glob("*.mp4"))
+    assert videos == ["overlay_bow.mp4", "overlay_port.mp4"]  # the earlier run's is gone
+
+
+def test_spells_between_two_ticks_of_health_are_not_lost(pansr, harbour, tmp_path):
+    """One frame is black, and later a result grows too old just before the next one comes."""
+    with new_bag(tmp_path / "in") as bag:
+        bag.write("/tf_static", START_NS, mounts_message(make, "optical"))
+        for time_ms in (30, 50, 100, 1150):
+            time_ns = START_NS + time_ms * 10**6
+            stamped = header(time_ns, "optical")
+            messages = sensor_messages(make, stamped, harbour_boat(0), harbour.rgb.shape[:2])
+            rgb = np.zeros_like(harbour.rgb) if time_ms == 50 else harbour.rgb
+            messages["/camera/image"] = image_message(make, stamped, rgb)
+            for topic, message in messages.items():
+                bag.write(topic, time_ns, message)
+    options = ("--out", tmp_path, *LITE, "--set", "frozen_after_s=0")
+    assert pansr("replay", tmp_path / "in", *options)[0] == 0
+    messages = messages_of(tmp_path / "bag")
+    assert all(message.data for topic, _, message in messages if topic == "/pansr/healthy")
+    black, stale = summary_of(tmp_path)["blind_spells"]
+    assert (black["start_s"], black["end_s"], stale["end_s"]) == pytest.approx((0.05, 0.1, 1.15))
+    assert "the picture is black" in black["causes"][0] and "max_age_s" in stale["causes"][0]
 
 
 def test_realtime_skips_as_the_node_would(pansr, voyage, tmp_path):
