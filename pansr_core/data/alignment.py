@@ -40,7 +40,7 @@ def _orientation(picture: Image.Image) -> int:
     # Pillow turns a TIFF by itself, and would decode a whole PNG in search of the tag.
     if picture.format == "TIFF" or (picture.format == "PNG" and "exif" not in picture.info):
         return 1
-    orientation = picture.getexif().get(ExifTags.Base.Orientation)
+    orientation = picture.getexif().get(ExifTags.Base.Orientation, 1)
     return orientation if orientation in range(1, 9) else 1
 
 

@@ -5,14 +5,15 @@ import operator
 import os
 import re
 from collections import defaultdict
+from collections.abc import Collection
 from functools import cached_property
 from pathlib import Path, PurePosixPath
 from urllib.parse import unquote
 
 from pansr_core.data.entry import without_upload_prefix
 from pansr_core.errors import PansrError
+from pansr_core.support.pictures import picture_suffixes
 
-PICTURE_SUFFIXES = (".jpg", ".jpeg", ".png", ".bmp", ".tif", ".tiff", ".webp")
 _SUBSETS = {
     "train": "train", "training": "train", "val": "val", "valid": "val", "validation": "val",
     "test": "test",
@@ -83,7 +84,7 @@ class PictureFinder:
         return _pictures_by_stem([parent / "train" / "images", parent / "val" / "images"])
 
 
-def files_under(root: Path, suffixes: tuple[str, ...]) -> list[Path]:
+def files_under(root: Path, suffixes: Collection[str]) -> list[Path]:
     """At any depth and through links, without hidden ones."""
     found = []
     visited = set()
@@ -95,7 +96,7 @@ def files_under(root: Path, suffixes: tuple[str, ...]) -> list[Path]:
         visited.add(real_path)
         subfolders[:] = sorted(name for name in subfolders if not name.startswith("."))
         for name in sorted(names):
-            if name.lower().endswith(suffixes) and not name.startswith("."):
+            if Path(name).suffix.lower() in suffixes and not name.startswith("."):
                 found.append(Path(folder, name))
     return found
 
@@ -103,7 +104,7 @@ def files_under(root: Path, suffixes: tuple[str, ...]) -> list[Path]:
 def _pictures_by_stem(folders: list[Path]) -> dict[str, list[Path]]:
     pictures = defaultdict(list)
     for folder in folders:
-        for path in files_under(folder, PICTURE_SUFFIXES):
+        for path in files_under(folder, picture_suffixes()):
             if "mask" not in path.parent.name.casefold() or path.parent == folder:
                 pictures[path.stem].append(path)
     return pictures

@@ -6,13 +6,13 @@ from typing import Any, NamedTuple
 from pansr_core.data.coco_instances import polygon_points
 from pansr_core.data.entry import Annotations, DeclaredClass, Entry, Shape, entry_names
 from pansr_core.data.picture_finder import (
-    PICTURE_SUFFIXES,
     PictureFinder,
     files_under,
     listed_path,
     subset_of,
 )
 from pansr_core.errors import PansrError
+from pansr_core.support.pictures import picture_suffixes
 from pansr_core.support.settings import parse_yaml
 
 _NAME_LISTS = ("classes.txt", "obj.names")
@@ -87,7 +87,7 @@ def read_yolo(yolo: YoloSet, subset: str) -> Annotations:
             lines = filter(None, map(str.strip, _text(found).splitlines()))
             pictures = [_resolve(yolo, line, found.parent) for line in lines]
         elif found.is_dir() or _label_path(found).is_dir():
-            pictures = files_under(found, PICTURE_SUFFIXES)
+            pictures = files_under(found, picture_suffixes())
             # Those whose picture is not there must be found elsewhere, or named as missing.
             for label_file in label_files(_label_path(found)):
                 pairs[label_file] = root / "images" / f"{label_file.stem}.jpg"
@@ -122,7 +122,7 @@ def _resolve(yolo: YoloSet, place: str, here: Path | None = None) -> Path:
     subset = subset_of(endings[-2] if len(endings) > 1 else place)
     candidates += [root / ending for ending in endings if subset_of(ending) or not subset]
     for candidate in candidates:
-        is_picture = candidate.suffix.lower() in PICTURE_SUFFIXES
+        is_picture = candidate.suffix.lower() in picture_suffixes()
         labels = _label_file(candidate) if is_picture else _label_path(candidate)
         if candidate.exists() or labels.exists():
             return candidate

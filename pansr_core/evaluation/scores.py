@@ -89,8 +89,8 @@ class Scores:
         for row, column in np.argwhere(table).tolist():
             self.counts["pixels", true_ids[row], predicted_ids[column]] += int(table[row, column])
         is_thing = [id in things for id in predicted_ids]
-        is_matched = (segment_ious(table)[:, is_thing] > 0.5).any(1)
-        return dict(enumerate(is_matched.tolist()))
+        ious = segment_ious(table)[:, is_thing]
+        return {number: bool((row > 0.5).any()) for number, row in enumerate(ious)}
 
     def include(self, other: "Scores") -> None:
         self.quality.include(other.quality)

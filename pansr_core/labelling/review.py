@@ -60,8 +60,8 @@ def _draw(frame: LabelledFrame, classes: tuple[Category, ...]) -> np.ndarray:
     indices = cv2.resize(frame.labels.indices, size, interpolation=cv2.INTER_NEAREST_EXACT)
     labels = frame.labels._replace(indices=indices)
     picture = tint(rgb, labels.category_ids(), classes)
-    rows, columns = np.indices(indices.shape, sparse=True)
-    is_stripe = (rows + columns) // _STRIPE_PX % 2 == 0
+    diagonals = np.add.outer(np.arange(size[1]), np.arange(size[0]))
+    is_stripe = diagonals // _STRIPE_PX % 2 == 0
     picture[(indices == 0) & is_stripe] //= 3
     thing_numbers = list(labels.windows_of({c.id for c in classes if c.is_thing}))
     things = np.where(np.isin(indices, thing_numbers), indices, 0)

@@ -93,7 +93,7 @@ def _shortlist(
     shortlist: list[Candidate] = []
     lengths: Counter[int] = Counter()
     recordings: dict[object, int] = {}
-    previous = None
+    previous: Candidate | None = None
     last_distinct = None
     distinct = 0
     stride = 1
@@ -132,7 +132,7 @@ def _with_subsets(candidates: list[Candidate], lengths: Counter[int]) -> list[Ca
     if len(short_recordings) >= _LEAST_FRAMES_TO_CUT or not groups:
         groups.append(short_recordings)
     val_numbers = set()
-    neighbours = set()
+    neighbours: set[tuple[int, int]] = set()
     for group in groups:
         for held_out in group[len(group) - math.ceil(_VAL_SHARE * len(group)) :]:
             val_numbers.add(held_out.number)
