@@ -9,7 +9,7 @@ from rosbags.typesys import Stores, get_typestore
 from pansr_core.bags.writer import make, types
 from pansr_core.errors import PansrError
 from pansr_core.navigation.colour.classifier import UNKNOWN
-from pansr_core.structures.classes import BUOY, likeness
+from pansr_core.structures.classes import names_a_buoy
 
 OBSTACLE_ARRAY = "pansr_ros/msg/ObstacleArray"
 _OBSTACLE = "pansr_ros/msg/Obstacle"
@@ -53,7 +53,7 @@ def _parsed(store: Any, data: bytes) -> Any:
 
 def _upgraded_obstacle(old: Any) -> Any:
     members = [name for name, _ in released_types().fielddefs[_OBSTACLE][1]]
-    is_buoy = likeness(old.class_name, True) == likeness(BUOY.name, True)
+    is_buoy = names_a_buoy(old.class_name)
     return make(
         "pansr_ros/Obstacle",
         **{name: getattr(old, name) for name in members},

@@ -70,7 +70,7 @@ def evaluate(
                 labelled.check_classes(predictor.card.classes)
                 check_libraries(labelled.classes)
             source = predictor.summary()
-            predict_pictures(predictor, pictures, staging)
+            predict_pictures(predictor, pictures, staging, labelled)
         files = PredictionFiles(predictions or staging, list(pictures))
         if submission:
             files.pack(staging / _SUBMISSION)

@@ -7,10 +7,12 @@ import typer
 
 from pansr_core.cli.bag import bag
 from pansr_core.cli.benchmark import benchmark
+from pansr_core.cli.calibrate import calibrate
 from pansr_core.cli.download import download
 from pansr_core.cli.evaluate import evaluate
 from pansr_core.cli.export import export
 from pansr_core.cli.label import label
+from pansr_core.cli.migrate import migrate
 from pansr_core.cli.predict import predict
 from pansr_core.cli.replay import replay
 from pansr_core.cli.train import train
@@ -24,7 +26,20 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-for command in (predict, replay, evaluate, label, train, download, export, benchmark, bag):
+_COMMANDS = (
+    predict,
+    calibrate,
+    replay,
+    evaluate,
+    label,
+    train,
+    download,
+    export,
+    benchmark,
+    bag,
+    migrate,
+)
+for command in _COMMANDS:
     app.command()(command)
 
 

@@ -13,7 +13,7 @@ def train(
     ],
     data: Annotated[
         list[Path],
-        Option(help="A LaRS, COCO panoptic or Cityscapes folder. Repeat it to add training sets."),
+        Option(help="A LaRS, COCO, YOLO, Label Studio or Cityscapes data set. May be repeated."),
     ],
     out: Annotated[Path, Option(help="The run's folder. A run that is there is resumed.")],
     start_from: Annotated[

@@ -1,14 +1,8 @@
 """What the name of a class says about it, however a data set spells it."""
 
-import re
 from collections.abc import Iterable
 
-from pansr_core.structures.classes import BOAT, STATIC_OBSTACLE, WATER, Category
-
-
-def name_key(name: str) -> str:
-    """The same for Row boats, row_boat and row-boat."""
-    return re.sub(r"[\s_-]+", " ", name.casefold()).strip().removesuffix("s")
+from pansr_core.structures.classes import BOAT, STATIC_OBSTACLE, WATER, Category, name_key
 
 
 def _keys(names: str) -> frozenset[str]:

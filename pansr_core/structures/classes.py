@@ -1,5 +1,7 @@
 """What a model can tell apart, and how label images number it."""
 
+import re
+
 from pydantic import Field
 
 from pansr_core.support.settings import Settings
@@ -39,9 +41,14 @@ LARS_CLASSES = (
 )
 
 
-def likeness(name: str, is_thing: bool) -> tuple[str, bool]:
-    """The same for one class as different data sets spell it: Row boats, row_boat."""
-    return name.casefold().replace("_", " ").strip().removesuffix("s"), is_thing
+def name_key(name: str) -> str:
+    """The same for one class as different data sets spell it: Row boats, row_boat, row-boat."""
+    return re.sub(r"[\s_-]+", " ", name.casefold()).strip().removesuffix("s")
+
+
+def names_a_buoy(name: str) -> bool:
+    """Such as `Buoys` or `red_buoy`."""
+    return name_key(name).rpartition(" ")[2] == BUOY.name
 
 
 def id_of(wanted: Category, classes: tuple[Category, ...]) -> int | None:

@@ -4,15 +4,13 @@ import csv
 import json
 import subprocess
 import sys
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 import pytest
-import typer
 from calibration_trips import Eye, Trip, simulated, warped, write_trip
 
-from pansr_core.cli.calibrate import calibrate
-from pansr_core.cli.main import run
 from pansr_core.pipeline.parameter_file import read_parameter_file
 from pansr_core.simulation.scene import Body, Camera, Scene
 from pansr_core.simulation.shapes import buoy
@@ -23,18 +21,8 @@ RAILING = (((0, 0.76), (1, 0.8), (1, 0.84), (0, 0.8)), ((0, 0.98), (1, 0.95), (1
 
 
 @pytest.fixture
-def pansr_calibrate(monkeypatch, capsys):
-    def call(*arguments):
-        app = typer.Typer()
-        app.command()(calibrate)
-        monkeypatch.setattr("sys.argv", ["pansr", *map(str, arguments)])
-        with pytest.raises(SystemExit) as stop:
-            run(app)
-        printed = "".join(capsys.readouterr())
-        code = stop.value.code
-        return (1, printed + code) if isinstance(code, str) else (code, printed)
-
-    return call
+def pansr_calibrate(pansr):
+    return partial(pansr, "calibrate")
 
 
 @pytest.fixture(scope="module")

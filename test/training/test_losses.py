@@ -104,6 +104,27 @@ def test_void_and_crowds_teach_nothing():
     assert features.grad[..., :49, :].any() and not features.grad[..., 51:, :49].any()
 
 
+def test_a_picture_that_outlines_only_its_boats_teaches_that_the_rest_are_no_boats():
+    index = np.zeros_like(LABELS.indices)
+    index[8:24, 8:24] = 1
+    targets = make_targets(Labels(index, (Segment(1, BOAT.id),)), LARS_CLASSES, 1)
+    wanted = pad_targets([targets.things])
+    logits = torch.zeros(1, 1, 2, 1 + len(LARS_CLASSES), requires_grad=True)
+    boxes = torch.tensor([[[targets.things.boxes[0].tolist(), [0.7, 0.7, 0.1, 0.1]]]])
+    predictions = Predictions(logits, torch.eye(2)[None, None], torch.ones(1, 2).bool(), boxes)
+    indices = torch.from_numpy(targets.indices)[None]
+    points = draw_points(64, [np.random.default_rng(0)])
+    features = torch.zeros(1, 2, 8, 8)
+    (matches,) = match(
+        [(predictions, wanted)], features, indices, points[0], REFINEMENTS["hungarian"]
+    )
+    boat_logit = 1 + LARS_CLASSES.index(BOAT)
+    is_boat = np.arange(logits.shape[3])[None] == boat_logit
+    loss = class_and_box_losses(predictions, wanted, matches, indices, complete_classes=is_boat)
+    on_void = torch.autograd.grad(loss["class"], logits)[0][0, 0, 1]
+    assert on_void.nonzero().tolist() == [[boat_logit]] and on_void[boat_logit] > 0
+
+
 def test_pasted_objects_get_no_class_loss():
     matches, losses = losses_of("thing", make_targets(LABELS, LARS_CLASSES, classified=2))
     unmatched = np.setdiff1d(np.arange(9), matches.queries)

@@ -163,7 +163,7 @@ def test_fine_tuning_to_other_classes_keeps_what_lite_knows(pansr, tmp_path):
     status, printed = pansr(*arguments)
     assert status == 0 and "starting from lite; new classes: kayak; 0 of" in printed
     card, network = load_checkpoint(tmp_path / "model.safetensors")
-    assert set(card.classes) == set(classes) and card.accuracy["PQ_st"] > 60
+    assert set(classes) < set(card.classes) and card.accuracy["PQ_st"] > 60
     statistics = [n.backbone.bn1.running_mean for n in (network, load_checkpoint(LITE).network)]
     torch.testing.assert_close(*statistics)  # frozen
     assert Predictor.load(tmp_path, "cpu")(frames_of(HARBOUR)[0].rgb).semantic[-1, 64] == 1

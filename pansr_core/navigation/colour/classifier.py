@@ -8,7 +8,7 @@ import numpy as np
 from pansr_core.navigation.colour.hues import HUES_DEG, measure_hues, ramp
 from pansr_core.navigation.colour.light import Light, measure_light
 from pansr_core.navigation.colour.samples import Samples, sample_buoys
-from pansr_core.structures.classes import BUOY, likeness
+from pansr_core.structures.classes import names_a_buoy
 from pansr_core.structures.segmentation import Obstacle
 
 UNKNOWN = "unknown"
@@ -29,7 +29,7 @@ class Colours(NamedTuple):
 
 
 def is_buoy(obstacle: Obstacle) -> bool:
-    return likeness(obstacle.category.name, True) == likeness(BUOY.name, True)
+    return names_a_buoy(obstacle.category.name)
 
 
 def buoy_colours(rgb: np.ndarray, panoptic: np.ndarray, obstacles: Sequence[Obstacle]) -> Colours:

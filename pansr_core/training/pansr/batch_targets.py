@@ -25,6 +25,7 @@ class BatchTargets(NamedTuple):
     points: Points
     maps: Tensor | None  # for object-centric proposals
     unknown_classes: np.ndarray | None = None  # [B, 1 + classes]: unlabelled, yet maybe there
+    complete_classes: np.ndarray | None = None  # likewise: every object of these is labelled
     water: WaterTargets | None = None
 
 
@@ -61,7 +62,13 @@ def with_picture_targets(
     for is_unknown, sample in zip(unknown_classes, samples, strict=True):
         is_unknown[1:] = sample.is_partial
         is_unknown[sample.targets.stuff.logits] = False
-    wanted = wanted._replace(unknown_classes=unknown_classes)
+    # A picture that outlines only things outlines all of those classes. Without this it would
+    # have no negative example, and everything would become a boat.
+    complete_classes = np.zeros_like(unknown_classes)
+    for is_complete, sample in zip(complete_classes, samples, strict=True):
+        if sample.is_partial and not len(sample.targets.stuff.logits):
+            is_complete[sample.targets.things.logits] = True
+    wanted = wanted._replace(unknown_classes=unknown_classes, complete_classes=complete_classes)
     water_id = id_of(WATER, classes)
     if not rules.water_weight or water_id is None:
         return wanted

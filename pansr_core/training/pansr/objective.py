@@ -101,7 +101,7 @@ class PanSRObjective(Objective):
         sums = [
             class_and_box_losses(*stuff, index, wanted.unknown_classes)
             | mask_losses(*stuff, features, index, points),
-            class_and_box_losses(*things, index)
+            class_and_box_losses(*things, index, complete_classes=wanted.complete_classes)
             | mask_losses(*things, features, _outlined(index, wanted.unknown_classes), points),
         ]
         own = _own_things(wanted.conditioning, layers=outputs.extra.class_logits.shape[1])

@@ -26,8 +26,12 @@ def class_and_box_losses(
     matches: Matches,
     index: Tensor,
     unknown_classes: np.ndarray | None = None,
+    complete_classes: np.ndarray | None = None,
 ) -> dict[str, Tensor]:
-    """No unmatched query is taught that `unknown_classes` [B, 1 + classes] are absent."""
+    """No unmatched query is taught that `unknown_classes` [B, 1 + classes] are absent.
+
+    Every unmatched one, even on void, is taught that it is none of the `complete_classes`.
+    """
     device = index.device
     shape = predictions.class_logits.shape
     matched_targets = (matches.images, matches.targets)
@@ -54,7 +58,12 @@ def class_and_box_losses(
     if unknown_classes is not None:
         is_unknown = unknown_classes[:, None, None] & (wanted_logits < 0)[..., None]
         focal = focal.masked_fill(to_device(is_unknown, device), 0)
-    return {"class": torch.where(has_loss, focal.sum(3), 0).sum(), **losses}
+    is_counted = has_loss[..., None]
+    if complete_classes is not None:
+        is_absent = complete_classes[:, None, None] & (wanted_logits < 0)[..., None]
+        is_used = predictions.used[:, None, :, None]
+        is_counted = is_counted | (to_device(is_absent, device) & is_used)
+    return {"class": torch.where(is_counted, focal, 0).sum(), **losses}
 
 
 def mask_losses(
