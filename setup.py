@@ -27,15 +27,16 @@ setup(
     packages=find_packages(include=["pansr_core*"]),
     package_data={"": ["*.safetensors", "*.jpg", "*.html", "*.js", "*.css"]},
     install_requires=[
-        "av>=14.1",
+        # Earlier ones pass on H.265 frames that rest on a lost one as whole.
+        "av>=16.0.1",
         "huggingface_hub>=0.23",
         "jinja2>=3",
         "mcap>=1.2",
-        "numpy>=1.23",
+        "numpy>=1.24",
         "opencv-python-headless>=4.6",
         # torch brings a setuptools that fails, in colcon's build, on Ubuntu 22.04's packaging.
         "packaging>=24.2",
-        "pillow>=9.4",
+        "pillow>=10",
         "pillow-heif>=0.16",
         "pydantic>=2.5",
         "pyyaml>=5.4",
@@ -46,7 +47,7 @@ setup(
         "timm>=1.0.9",
         "torch>=2.5",
         "torchvision>=0.20",
-        "typer>=0.12",
+        "typer>=0.20",
         "zstandard>=0.20",
     ],
     extras_require={

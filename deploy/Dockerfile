@@ -11,6 +11,7 @@ COPY package.xml src/pansr_ros/
 # hadolint ignore=DL3008
 RUN apt-get update \
     && apt-get install -y --no-install-recommends gcc python3-dev python3-venv \
+        "ros-$ROS_DISTRO-ffmpeg-image-transport-msgs" "ros-$ROS_DISTRO-mavros-msgs" \
     && rosdep update --rosdistro "$ROS_DISTRO" \
     && rosdep install -y --from-paths src --ignore-src \
     && rm -rf /var/lib/apt/lists/*
