@@ -47,7 +47,8 @@ setup(
         "timm>=1.0.9",
         "torch>=2.5",
         "torchvision>=0.20",
-        "typer>=0.20",
+        # Earlier ones let nan through a range check.
+        "typer>=0.29",
         "zstandard>=0.20",
     ],
     extras_require={
