@@ -38,6 +38,7 @@ setup(
         "packaging>=24.2",
         "pillow>=10",
         "pillow-heif>=0.16",
+        "plotly>=7",
         "pydantic>=2.5.3",
         "pyyaml>=5.4",
         "rich>=13.8",
