@@ -1,4 +1,4 @@
-# The bundled model. docs/lite.md has the commands that reproduce it.
+# The bundled model's first stage. docs/lite.md has the commands that reproduce it.
 name: lite
 training_data: >-
   MaSTr1325 frames with LaRS object boxes; USVInland and Tampere-WaterSeg frames with

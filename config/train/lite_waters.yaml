@@ -17,9 +17,10 @@ data:
   weather: {haze: 0.13, night: 0.13, glare: 0.08, rain: 0.06, poor_video: 0.12}
   copy_paste:
     counts: [[0, 0], [1, 3], [2, 6]]
-    diagonals: [9, 15, 24, 40, 70, 180]
+    diagonals: [10, 16, 24, 36, 60, 160]
     shoreline_share: 0.35
     buoy_share: 0.55
+    line_share: 0.25
     repaint_share: 0.25
     reflection_share: 0.7
   source_weights:
@@ -35,7 +36,7 @@ losses:
   points: 1536
   conditioned_queries: 16
   water_weight: 6
-  false_water_cost: 2
+  false_water_cost: 2.5
   spare_mask_weight: 0.3
 
 optimiser:

@@ -66,14 +66,19 @@ def paste_objects(
         source = _choose(pool, buoy_id, config, random)
         if colour:
             source = source._replace(rgb=random_colour(source.rgb, colour / 2, random))
-        segments += source.labels.segments
-        rows, columns = _paste(source, rgb, indices, len(segments), centre, config, random)
-        if happens(config.reflection_share, random):
-            rows = slice(rows.start, 2 * rows.stop - rows.start)
-            columns = slice(max(columns.start - _RIPPLE_PX, 0), columns.stop + _RIPPLE_PX)
-            around = indices[rows, columns]
-            is_water = around == water_numbers[0]
-            _add_reflection(rgb[rows, columns], around == len(segments), is_water, random)
+        band = random.integers(len(config.diagonals) - 1)
+        own_diagonal = np.hypot(*source.rgb.shape[:2])
+        diagonal = random.uniform(config.diagonals[band], config.diagonals[band + 1])
+        scale = min(diagonal / own_diagonal, config.most_enlargement)
+        places = [(centre, scale)]
+        is_buoy = source.labels.segments[0].category_id == buoy_id
+        if is_buoy and happens(config.line_share, random):
+            places = _line(centre, scale, own_diagonal, indices == water_numbers[0], random)
+        for centre, scale in places:
+            segments += source.labels.segments
+            window = _paste(source, rgb, indices, len(segments), centre, scale, random)
+            if happens(config.reflection_share, random):
+                _add_reflection(rgb, indices, window, len(segments), water_numbers[0], random)
     return LabelledFrame(rgb, Labels(indices, segments))
 
 
@@ -83,16 +88,11 @@ def _paste(
     indices: np.ndarray,
     number: int,
     centre: np.ndarray,
-    config: CopyPaste,
+    scale: float,
     random: Generator,
 ) -> Window:
     """Draws `source` round `centre` (x, y) as segment `number`, and returns where it may lie."""
-    band = random.integers(len(config.diagonals) - 1)
-    own_diagonal = np.hypot(*source.rgb.shape[:2])
-    diagonal = random.uniform(config.diagonals[band], config.diagonals[band + 1])
-    scale = min(diagonal / own_diagonal, config.most_enlargement)
-
-    reach = int(own_diagonal * scale / 2) + 2
+    reach = int(np.hypot(*source.rgb.shape[:2]) * scale / 2) + 2
     start = np.maximum(centre - reach, 0)
     end = np.minimum(centre + reach, indices.shape[::-1])
     window = np.s_[start[1] : end[1], start[0] : end[0]]
@@ -120,14 +120,46 @@ def _choose(
     return source
 
 
+def _line(
+    centre: np.ndarray, scale: float, diagonal_px: float, is_water: np.ndarray, random: Generator
+) -> list[tuple[np.ndarray, float]]:
+    """Centres (x, y) and scales of a line of buoys that comes nearer, as far as there is water."""
+    across = random.choice([-1, 1]) * random.uniform(0.55, 1.8)
+    down = random.uniform(0, 0.35)
+    places = [(centre, scale)]
+    for _ in range(random.integers(2, 7)):
+        step = np.array([across, down]) * diagonal_px * scale * random.uniform(0.85, 1.25)
+        centre = centre + step.round().astype(int)
+        scale *= 1 + 0.6 * down
+        column, row = centre
+        if not (0 <= column < is_water.shape[1] and row < len(is_water) and is_water[row, column]):
+            break
+        places.append((centre, scale))
+    return places
+
+
 def _add_reflection(
-    rgb: np.ndarray, is_object: np.ndarray, is_water: np.ndarray, random: Generator
+    rgb: np.ndarray,
+    indices: np.ndarray,
+    window: Window,
+    number: int,
+    water_number: int,
+    random: Generator,
 ) -> None:
-    rows = np.flatnonzero(is_object.any(1))
-    if len(rows):
+    """Draws that of segment `number`, which lies in `window`, into `rgb`."""
+    rows, columns = window
+    rows = slice(rows.start, 2 * rows.stop - rows.start)
+    columns = slice(max(columns.start - _RIPPLE_PX, 0), columns.stop + _RIPPLE_PX)
+    is_object = indices[rows, columns] == number
+    is_water = indices[rows, columns] == water_number
+    object_rows = np.flatnonzero(is_object.any(1))
+    if len(object_rows):
         # What overhangs, such as a ball's sides, is mirrored about the foot and not about itself.
-        waterline_rows = np.maximum(lowest_rows(is_object), rows[-1] - len(rows) // 8)
-        rgb[:] = reflect(rgb, is_object, waterline_rows, is_water, random)
+        highest_waterline = object_rows[-1] - len(object_rows) // 8
+        waterline_rows = np.maximum(lowest_rows(is_object), highest_waterline)
+        rgb[rows, columns] = reflect(
+            rgb[rows, columns], is_object, waterline_rows, is_water, random
+        )
 
 
 def _place(is_water: np.ndarray, at_shoreline: bool, random: Generator) -> np.ndarray | None:

@@ -26,6 +26,7 @@ class CopyPaste(Settings):
     shoreline_share: Share = 0  # of objects put on the water's far edge, where real ones crowd
     class_loss: bool = False
     buoy_share: Share = 0  # of objects that are buoys for certain, half of them drawn ones
+    line_share: Share = 0  # of buoys that start a line of their like; needs `buoy_share`
     repaint_share: Share = 0  # of real objects that get another paint
     reflection_share: Share = 0
 

@@ -72,6 +72,17 @@ def test_buoys_are_drawn_where_the_data_has_none(boats):
     assert [segment.category_id for segment in labels.segments[3:]] == [BUOY.id] * 3
 
 
+@settings(max_examples=20)
+@given(SEEDS)
+def test_each_buoy_of_a_line_is_its_own_object_on_water(seed):
+    config = CopyPaste(counts=((4, 4),), diagonals=(10, 12), buoy_share=1, line_share=1)
+    random = np.random.default_rng(seed)
+    _, labels = paste_objects(open_water(), [], WATER.id, config, 0, random, BUOY.id)
+    windows = labels.windows_of({BUOY.id})
+    assert len(windows) > 4
+    assert all(rows.stop > 30 for rows, _ in windows.values())
+
+
 def test_drawn_buoys_come_in_the_usual_colours():
     random = np.random.default_rng(0)
     buoys = [draw_buoy(BUOY.id, random) for _ in range(80)]
