@@ -3,12 +3,9 @@
 
 const INTO_FRAME_S = 0.002; // times are rounded, and just before a frame the one before shows
 const HELD_S = 1;
+const charts = JSON.parse(document.getElementById("charts").textContent);
 const videos = [...document.querySelectorAll("video")];
 const cameraButtons = [...document.querySelectorAll(".player button")];
-const spells = [...document.querySelectorAll("#spells tr[data-time]")].map((row) => ({
-  startS: Number(row.dataset.start),
-  endS: Number(row.dataset.end),
-}));
 const pictureTimesS = new Map(); // by video
 const timeListeners = [showTime];
 let shownVideo = videos[0];
@@ -24,12 +21,14 @@ function clockText(timeS) {
 
 // The video holds its last picture through a dropout, which must not pass for a view.
 function showTime(timeS) {
-  const isBlind = spells.some((spell) => spell.startS <= timeS && timeS <= spell.endS);
+  const isBlind = charts.timeline.blind.some(([startS, endS]) => startS <= timeS && timeS <= endS);
   document.getElementById("time-now").textContent = clockText(timeS);
   document.getElementById("blind-now").textContent = isBlind ? "blind" : "";
   const pictureS = pictureTimesS.get(shownVideo) ?? timeS;
   const isHeld = Math.abs(timeS - pictureS) > HELD_S;
-  document.getElementById("picture-time").textContent = isHeld ? `the picture is from ${clockText(pictureS)}` : "";
+  document.getElementById("picture-time").textContent = isHeld
+    ? `the picture is from ${clockText(pictureS)}`
+    : "";
 }
 
 function followPictures(video) {

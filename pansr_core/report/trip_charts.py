@@ -1,4 +1,4 @@
-"""A trip's timeline and map as data for charts.js, of a size that does not grow with the trip."""
+"""A trip's timeline and map as data for its scripts, of a size that does not grow with the trip."""
 
 from typing import Any
 
@@ -8,6 +8,7 @@ from pansr_core.navigation.colour.palette import PAINTS_RGB
 from pansr_core.report.trip import MOST_TRACK_PATHS, BlindSpell, Encounter, FrameSeries, Trip
 
 _STRETCHES = 1000  # into which the timeline is divided
+_MOST_SPANS = 2500  # with more blind spells than this, close ones are drawn as one
 _LEAST_DROPOUT = 3  # usual gaps between frames
 
 
@@ -16,9 +17,10 @@ def timeline(trip: Trip) -> dict[str, Any]:
     ends_s += [spell.end_s for spell in trip.spells[-1:]]
     end_s = float(max([*ends_s, 0.1]))
     stretch_s = end_s / _STRETCHES
+    least_gap_s = stretch_s if len(trip.spells) > _MOST_SPANS else 0
     return {
         "end_s": end_s,
-        "blind": _merged_spans_s(trip.spells, stretch_s),
+        "blind": _merged_spans_s(trip.spells, least_gap_s),
         "cameras": [
             {"name": camera, "lines": _lines(series, stretch_s)}
             for camera, series in trip.series.items()
@@ -79,7 +81,7 @@ def _merged_spans_s(spells: list[BlindSpell], least_gap_s: float) -> list[list[f
             spans_s[-1][1] = spell.end_s
         else:
             spans_s.append([spell.start_s, spell.end_s])
-    return spans_s
+    return np.round(spans_s, 3).tolist()
 
 
 def _track(encounter: Encounter) -> dict[str, Any]:

@@ -11,7 +11,7 @@ from pansr_core.report.trip import MOST_SPELL_ROWS, MOST_TRACK_PATHS, Trip
 from pansr_core.report.trip_charts import route_map, timeline
 
 TEMPLATE = "trip.html"
-_SCRIPTS = ("player.js", "charts.js")
+_SCRIPTS = ("player.js", "charts.js", "timeline.js", "map.js")
 
 
 def trip_variables(trip: Trip) -> dict[str, Any]:

@@ -100,6 +100,14 @@ def test_the_gallery_ends_with_the_first_ranked_whatever_their_order(offers):
     assert gallery.pictures() == {key: bytes([key]) for key in sorted(ranks, key=ranks.get)[:4]}
 
 
+def test_countless_spells_are_joined_on_the_timeline(tmp_path):
+    trip = SyntheticTrip()
+    for start_s in (*range(3000), 9000):
+        trip.health(start_s, "fog")
+        trip.health(start_s + 0.2)
+    assert charts_of(trip.write(tmp_path))["timeline"]["blind"] == [[0, 2999.2], [9000, 9000.2]]
+
+
 def test_a_trip_without_frames_has_a_page(tmp_path):
     assert "no frame was processed" in SyntheticTrip().write(tmp_path)
 
@@ -112,7 +120,7 @@ def test_only_the_pages_own_scripts_may_run(tmp_path):
     scripts = re.findall("<script>(.*?)</script>", page, re.DOTALL)
     digests = [base64.b64encode(hashlib.sha256(s.encode()).digest()).decode() for s in scripts]
     allowed = html.unescape(re.search('script-src ([^"]*)', page)[1]).split()
-    assert allowed == [f"'sha256-{digest}'" for digest in digests] and len(scripts) == 3
+    assert allowed == [f"'sha256-{digest}'" for digest in digests] and len(scripts) == 5
     assert "default-src 'none'" in page and "<script>alert" not in page
 
 
@@ -133,6 +141,7 @@ def test_two_hours_give_a_small_page_that_keeps_the_worst(tmp_path, monkeypatch)
     assert summary["unhealthy_s"] == pytest.approx(240)
     assert re.search('<tr data-time="(.*?)"', page)[1] == "4000.5"
     charts = charts_of(page)
+    assert len(charts["timeline"]["blind"]) == 2400
     lines = charts["timeline"]["cameras"][0]["lines"]
     assert [4000.5, 1.5] in lines["nearest"] and max(map(len, lines.values())) <= 1001
     assert {has_scan for _, has_scan in lines["scan"][:-1]} == {0}
