@@ -26,7 +26,7 @@ mkdir -p "$out"
 # Each takes the name of its figures first. The precision is named, so that it cannot step down.
 time_model() {
   python -m pansr_core benchmark --device "$device" --precision "$precision" --seconds "$seconds" \
-    --json "$out/$1.json" "${@:2}" -- "${pictures[@]}"
+    --json "$out/$1.json" --overwrite "${@:2}" -- "${pictures[@]}"
 }
 check_node() {
   python scripts/check_node_on_gpu.py --device "$device" --seconds "$seconds" --rate-hz "$rate_hz" \

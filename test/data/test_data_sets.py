@@ -99,7 +99,7 @@ def test_every_problem_of_every_split_is_named_before_the_first_step(merged, pan
     content = json.loads((root / "train" / JSON).read_text())
     content["annotations"][1]["segments_info"][0]["category_id"] = 18
     (root / "train" / JSON).write_text(json.dumps(content))
-    cv2.imwrite(root / "val" / "images" / "f0.jpg", np.zeros((9, 7), np.uint8))
+    cv2.imwrite(str(root / "val" / "images" / "f0.jpg"), np.zeros((9, 7), np.uint8))
     (root / "val" / "panoptic_masks" / "f1.png").write_text("not a picture")
     status, printed = pansr(*train_arguments("lite_short", root, tmp_path / "run"))
     assert status == 1 and not (tmp_path / "run").exists()
@@ -130,7 +130,7 @@ def cityscapes(tmp_path):
         ):
             path = tmp_path / kind / split / "ulm" / f"ulm_000000_000019_{kind}{ending}.png"
             path.parent.mkdir(parents=True)
-            cv2.imwrite(path, pixels)
+            cv2.imwrite(str(path), pixels)
     return tmp_path
 
 

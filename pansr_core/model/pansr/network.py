@@ -100,7 +100,7 @@ class PanSR(Network):
         features = self.backbone(images)
         memory, sizes = self.encoder(features)
         levels = split_levels(memory, sizes)
-        del features[1:]  # these maps set the peak of memory
+        features = features[:1]  # the others would set the peak of memory
         mask_features = self.mask_features(features.pop(), levels[0])
         if self.stride_4 is not None:
             levels = [self.stride_4(mask_features), *levels]
