@@ -1,20 +1,34 @@
 """The real node with `lite`, on a simulated boat."""
 
+from functools import partial
+
 import needs_ros  # noqa: F401
 import numpy as np
 import pytest
 from diagnostic_msgs.msg import DiagnosticStatus
 from node_calls import set_parameter, status
 from scipy.spatial.transform import Rotation
-from sensor_msgs.msg import CameraInfo, RegionOfInterest
+from sensor_msgs.msg import CameraInfo, PointCloud2, RegionOfInterest
+from std_msgs.msg import Header
+from tf2_msgs.msg import TFMessage
 
+from pansr_core.messages.basics import in_frame, transform_message
 from pansr_core.simulation.boat import Boat
+from pansr_core.simulation.range_sensors import (
+    LIDAR_MOUNT,
+    Lidar,
+    depth_image,
+    depth_message,
+    sweep,
+    sweep_message,
+)
 from pansr_core.simulation.render import render
 from pansr_core.simulation.scene import Body, Scene
 from pansr_core.simulation.shapes import buoy
 from pansr_core.structures.classes import BUOY
 from pansr_ros.harness.node_harness import running_node
 from pansr_ros.harness.simulated_boat import SimulatedBoat
+from pansr_ros.message_factory import make
 
 PLANNING = ["scan", "scan_frd", "/tf", "markers", "costmap/mask", "costmap/points"]
 PORT_BUOY = Scene((Body(BUOY, buoy(1.2), (16 * np.cos(0.349), 16 * np.sin(0.349))),))
@@ -232,3 +246,40 @@ def test_steering_by_the_scan_alone_passes_a_field_of_buoys(sailor):
     closest = closest_pass_m(by_scan)
     print(f"the closest pass was {closest:.2f} m")
     assert closest > CLEARANCE_M
+
+
+def test_a_depth_camera_and_a_lidar_range_the_buoy_and_are_missed_when_they_stop(sailor):
+    """It is the last, as the node goes on expecting them."""
+    harness = sailor.harness
+    mounts = TFMessage(
+        transforms=[transform_message(make, Header(frame_id="base_link"), "lidar", LIDAR_MOUNT)]
+    )
+    latched = sailor.simulated.publishers["/tf_static"]
+    latched.publish(mounts)
+    info = harness.node.create_publisher(CameraInfo, "/camera_info", 1)
+    depth = harness.add_camera("/depth")
+    points = harness.add_camera("/points", kind=PointCloud2)
+    random = np.random.default_rng(0)
+
+    def nearest_obstacle(sensors):
+        image = sailor.picture()
+        boat_at = partial(Boat, rocking_rad=np.radians(4))
+        camera = boat_at(sailor.time_s).camera(256, 192)
+        if "depth" in sensors:
+            info.publish(CameraInfo(width=256, height=192, k=camera.matrix.ravel()))
+            depths_m = depth_image(PORT_BUOY, camera, sailor.time_s, random)
+            depth.publish(depth_message(make, image.header, depths_m))
+        if "lidar" in sensors:
+            cloud = sweep(PORT_BUOY, Lidar(rings=64), boat_at, sailor.time_s, random)
+            points.publish(sweep_message(make, in_frame(make, image.header, "lidar"), cloud))
+        harness.spin(0.2)
+        obstacles = harness.process_frame(image, ["scan"])["obstacles"].obstacles
+        return max(obstacles, key=lambda obstacle: obstacle.confidence)
+
+    for source in ("depth", "lidar"):
+        found = [nearest_obstacle([source]) for _ in range(4)][-1]
+        assert (found.range_source, found.colour) == (source, "red")
+        assert found.range_m == pytest.approx(15.6, rel=0.05)
+    assert [nearest_obstacle([]) for _ in range(4)][-1].range_source == "camera"
+    report, _ = status(harness, "navigation", lambda s: "no lidar ranges" in s.message)
+    assert report.level == DiagnosticStatus.WARN
