@@ -61,6 +61,7 @@ setup(
             "hypothesis",
             "import-linter>=2.1",
             "mypy",
+            "playwright",
             "pytest>=7",
             "pytest-xdist",
             "ruff",

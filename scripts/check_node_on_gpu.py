@@ -40,10 +40,10 @@ def pictures_at_1080p(inputs: list[Path]) -> list[np.ndarray]:
     if not inputs:
         return [harbour_frame(number / 10, WIDTH, HEIGHT).rgb for number in range(2)]
     pictures = []
-    for still in itertools.islice(read_footage(find_footage(inputs)), MOST_PICTURES):
-        if isinstance(still, BadImageError):
-            raise still
-        pictures.append(cv2.resize(still.rgb, (WIDTH, HEIGHT)))
+    for frame in itertools.islice(read_footage(find_footage(inputs)), MOST_PICTURES):
+        if isinstance(frame, BadImageError):
+            raise frame
+        pictures.append(cv2.resize(frame.rgb, (WIDTH, HEIGHT)))
     return pictures
 
 

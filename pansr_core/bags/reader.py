@@ -48,6 +48,10 @@ def storage_files(path: Path) -> list[Path]:
     return [file for file in found if file.suffix != ".zstd" or file.with_suffix("") not in found]
 
 
+def _kind_of(connection: Any) -> str:
+    return connection.msgtype.replace("/msg/", "/")
+
+
 class Bag:
     def __init__(self, readers: dict[str, Any], losses: list[str]) -> None:
         self._readers = readers
@@ -56,10 +60,9 @@ class Bag:
         self._types = get_typestore(Stores.ROS1_NOETIC) if self._is_ros1 else types()
         self.kinds: dict[str, str] = {}
         self.counts: Counter[str] = Counter()
-        for connection in (
-            c for reader in readers.values() for c in reader.connections if c.msgcount
-        ):
-            self.kinds[connection.topic] = connection.msgtype.replace("/msg/", "/")
+        connections = [c for reader in readers.values() for c in reader.connections if c.msgcount]
+        for connection in connections:
+            self.kinds[connection.topic] = _kind_of(connection)
             self.counts[connection.topic] += connection.msgcount
         self.start_ns = min(reader.start_time for reader in readers.values())
         self.end_ns = max(reader.end_time for reader in readers.values())
@@ -81,13 +84,11 @@ class Bag:
     ) -> Iterator[Record]:
         for name, reader in self._readers.items():
             connections = [c for c in reader.connections if c.topic in topics]
+            if not connections:  # which would read every topic
+                continue
             try:
-                for connection, time_ns, data in (
-                    reader.messages(connections, start_ns, end_ns) if connections else ()
-                ):
-                    yield Record(
-                        connection.topic, connection.msgtype.replace("/msg/", "/"), time_ns, data
-                    )
+                for connection, time_ns, data in reader.messages(connections, start_ns, end_ns):
+                    yield Record(connection.topic, _kind_of(connection), time_ns, data)
             except Exception as error:  # each storage library has its own
                 self.losses.append(f"{name} is damaged, and its remainder was not read: {error}")
 
@@ -141,19 +142,20 @@ def _open_file(file: Path, local: Path, losses: list[str]) -> Any:
         salvage.decompress(file, local)
     else:
         local.symlink_to(file.resolve())  # rosbags puts the path into a URI without quoting it
-    reader: Any = (rosbag1.Reader if local.suffix == ".bag" else rosbag2.Reader)(local)
+    reader: Any
     if local.suffix == ".bag":
+        reader = rosbag1.Reader(local)
         reader.open()
         return reader
+    reader = rosbag2.Reader(local)
     # rosbags would overlook the messages that are still in a journal.
     if not any(Path(f"{file}{suffix}").exists() for suffix in salvage.SQLITE_SIDECARS):
         with suppress(Exception):
             reader.open()
             return reader
     sound = local.with_stem(f"{local.stem}_sound")
-    (salvage.salvage_mcap if local.suffix == ".mcap" else salvage.salvage_sqlite)(
-        local.resolve(), sound
-    )
+    copy_readable = salvage.salvage_mcap if local.suffix == ".mcap" else salvage.salvage_sqlite
+    copy_readable(local.resolve(), sound)
     reader = rosbag2.Reader(sound)
     reader.open()
     losses.append(

@@ -17,25 +17,25 @@ LABEL_FOLDERS = ("panoptic", "detections")
 FOLDERS = (*LABEL_FOLDERS, "overlays")
 
 
-def write_prediction(out: Path, still: NamedFrame, segmentation: Segmentation) -> None:
-    write_labels(out, still, segmentation)
-    write_picture(out / "overlays" / f"{still.name}.jpg", draw_overlay(still.rgb, segmentation))
+def write_prediction(out: Path, frame: NamedFrame, segmentation: Segmentation) -> None:
+    write_labels(out, frame, segmentation)
+    write_picture(out / "overlays" / f"{frame.name}.jpg", draw_overlay(frame.rgb, segmentation))
 
 
-def write_labels(out: Path, still: NamedFrame, segmentation: Segmentation) -> None:
+def write_labels(out: Path, frame: NamedFrame, segmentation: Segmentation) -> None:
     detections = out / "detections"
-    write_panoptic_png(out / "panoptic" / f"{still.name}.png", labels_of(segmentation))
-    colours = buoy_colours(still.rgb, segmentation.panoptic, segmentation.obstacles)
+    write_panoptic_png(out / "panoptic" / f"{frame.name}.png", labels_of(segmentation))
+    colours = buoy_colours(frame.rgb, segmentation.panoptic, segmentation.obstacles)
     obstacles = list(map(_detection, segmentation.obstacles, colours.names, colours.confidences))
     height, width = segmentation.panoptic.shape
     content = {
-        "source": str(still.source),
+        "source": str(frame.source),
         "width": width,
         "height": height,
         "obstacles": obstacles,
     }
     detections.mkdir(exist_ok=True)
-    (detections / f"{still.name}.json").write_text(json.dumps(content) + "\n")
+    (detections / f"{frame.name}.json").write_text(json.dumps(content) + "\n")
 
 
 def _detection(obstacle: Obstacle, colour: str, colour_confidence: float) -> dict[str, Any]:

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from pansr_core.bags.frames import Selection
 from pansr_core.bags.reader import Bag, open_bag, storage_files
-from pansr_core.bags.topics import Topics, assign_cameras, unused_range_topics
+from pansr_core.bags.topics import Topics, topics_for, unused_range_topics
 from pansr_core.errors import PansrError
 from pansr_core.pipeline.camera_parameters import NodeParameters
 from pansr_core.replay.recorder import recorded_files, video_names
@@ -34,22 +34,13 @@ def replay_bag(
     names = [*recorded_files(parameters.shared.cameras), *results.FILES]
     refuse_inputs(out, names, storage_files(path))
     with open_bag(path) as bag:
-        cameras = _camera_topics(bag, parameters, options.topics)
+        cameras = topics_for(bag.kinds, parameters, options.topics)
         start_ns, end_ns = options.selection.span_ns(bag)
         if start_ns > end_ns:
             length_s = (bag.end_ns - bag.start_ns) / 1e9
             raise PansrError(f"--start is after --end or after the bag's {length_s:.1f} s")
         with staged_results(out, names, storage_files(path), options.overwrite) as staging:
             return _replay(bag, path, staging, cameras, parameters, options)
-
-
-def _camera_topics(bag: Bag, parameters: NodeParameters, given: Topics) -> dict[str, Topics]:
-    """An option wins over a parameter."""
-    named = {}
-    for name, own in parameters.cameras.items():
-        named[name] = Topics._make(own.topic_of(field) or None for field in Topics._fields)
-    images = {name: topics.image or "" for name, topics in named.items()}
-    return assign_cameras(bag.kinds, list(named), given, images, named)
 
 
 def _replay(
@@ -60,13 +51,11 @@ def _replay(
     parameters: NodeParameters,
     options: ReplayOptions,
 ) -> dict[str, Any]:
-    matcher = TruthMatcher(options.truth) if options.truth else None
     replayer = Replayer(
         bag, cameras, parameters, options.selection, options.use_sim_time, options.is_realtime
     )
     predictor = replayer.pipeline.predictor
-    if matcher:
-        matcher.split.check_classes(predictor.card.classes)
+    matcher = TruthMatcher(options.truth, predictor.card.classes) if options.truth else None
     read = dict.fromkeys(topic for topics in cameras.values() for topic in topics if topic)
     console.print(f"model {predictor.summary()}, reading {', '.join(read)}")
     stop: BaseException | None = None

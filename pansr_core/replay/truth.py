@@ -1,6 +1,7 @@
 """Scores the frames of a bag that have labels in a LaRS split."""
 
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 
 import cv2
@@ -11,9 +12,9 @@ from pansr_core.drawing.overlay import tint
 from pansr_core.evaluation.evaluator import Evaluator
 from pansr_core.evaluation.scores import Scores
 from pansr_core.evaluation.split_scoring import read_truth
+from pansr_core.structures.classes import Category
 from pansr_core.structures.labels import labels_of
 from pansr_core.structures.segmentation import Segmentation
-from pansr_core.support.pictures import read_picture
 
 _FINGERPRINT_SIZE = (48, 32)
 _MOST_DIFFERENCE = 3  # grey levels, which saving as JPEG stays within
@@ -28,25 +29,30 @@ def _fingerprint(rgb: np.ndarray) -> np.ndarray:
     return small.ravel().astype(np.int16)
 
 
-def _fingerprint_of_file(path: Path) -> np.ndarray:
+def _fingerprint_of_entry(split: Split, number: int) -> np.ndarray:
+    path = split.entries[number].picture
     is_named_by_stamp = path.stem.isdigit() and len(path.stem) >= _LEAST_STAMP_DIGITS
     if is_named_by_stamp or not path.is_file():
         return _MATCHES_NOTHING
-    return _fingerprint(read_picture(path, upright=False))
+    return _fingerprint(split.picture(number))
 
 
 class TruthMatcher:
     """A label is for the frame whose stamp in nanoseconds is its stem, or that is its picture."""
 
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, classes: tuple[Category, ...]) -> None:
+        """`classes` are the model's."""
         self.split = Split(folder, needs_pictures=False)
+        self.split.check_classes(classes)
         self.evaluator = Evaluator(self.split.classes)
         entries = self.split.entries
         self._attributes = self.split.attributes()
         self._numbers_by_stem = {entry.name: number for number, entry in enumerate(entries)}
         self._is_unused = np.ones(len(entries), bool)
         with ThreadPoolExecutor() as threads:
-            fingerprints = threads.map(_fingerprint_of_file, [entry.picture for entry in entries])
+            fingerprints = threads.map(
+                partial(_fingerprint_of_entry, self.split), range(len(entries))
+            )
             self._fingerprints = np.stack(list(fingerprints))
 
     def score(self, stamp_ns: int, rgb: np.ndarray, segmentation: Segmentation) -> None:

@@ -36,12 +36,14 @@ class Settings(BaseModel):
         try:
             return cls.model_validate(values)
         except ValidationError as error:
-            problems = (
-                ".".join(map(str, entry["loc"])) + ": " * bool(entry["loc"]) + entry["msg"]
-                for entry in error.errors()
-            )
-            text = "; ".join(problems).replace("Value error, ", "")
+            text = "; ".join(map(_describe, error.errors()))
             raise PansrError(f"{source}: {text}") from None
+
+
+def _describe(problem: Any) -> str:
+    message = problem["msg"].replace("Value error, ", "")
+    place = ".".join(map(str, problem["loc"]))
+    return f"{place}: {message}" if place else message
 
 
 def parse_yaml(text: str | bytes, source: object) -> Any:

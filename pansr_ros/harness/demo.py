@@ -39,23 +39,23 @@ def _frames(source: Path | None) -> Iterator[tuple[NamedFrame, float, Boat | Non
                 harbour_boat(time_s),
             )
         return
-    stills = _bag_stills(source) if storage_files(source) else read_footage(find_footage([source]))
-    for number, still in enumerate(stills):
-        if isinstance(still, BadImageError):
-            print(f"skipped {still}")
+    frames = _bag_frames(source) if storage_files(source) else read_footage(find_footage([source]))
+    for number, frame in enumerate(frames):
+        if isinstance(frame, BadImageError):
+            print(f"skipped {frame}")
         else:
-            yield still, number / _FOOTAGE_HZ, None
+            yield frame, number / _FOOTAGE_HZ, None
 
 
-def _bag_stills(path: Path) -> Iterator[NamedFrame | BadImageError]:
+def _bag_frames(path: Path) -> Iterator[NamedFrame | BadImageError]:
     with open_bag(path) as bag:
         topics = choose_topics(bag.kinds, Topics(None, "", "", ""))
-        for number, shot in enumerate(read_frames(bag, topics, Selection())):
+        for number, frame in enumerate(read_frames(bag, topics, Selection())):
             name = f"{path.stem}_{number:05d}"
             yield (
-                BadImageError(f"{name}: {shot.problem}")
-                if shot.rgb is None
-                else NamedFrame(name, path, shot.rgb)
+                BadImageError(f"{name}: {frame.problem}")
+                if frame.rgb is None
+                else NamedFrame(name, path, frame.rgb)
             )
 
 
@@ -84,11 +84,11 @@ def demo(
     parameters = {"model": json.dumps(model), "use_sim_time": True, "max_age_s": 60}
     with running_node(parameters, ["obstacles", "overlay"]) as harness:
         simulated = SimulatedBoat(harness)
-        for still, time_s, boat in itertools.chain([first], frames):
-            results = harness.process_frame(simulated.picture(time_s, still.rgb, boat))
+        for frame, time_s, boat in itertools.chain([first], frames):
+            results = harness.process_frame(simulated.picture(time_s, frame.rgb, boat))
             found = "; ".join(map(_describe, results["obstacles"].obstacles))
-            print(f"{still.name}: {found or 'no obstacles'}", flush=True)
-            write_picture(out / f"{still.name}.jpg", decode_image(results["overlay"]))
+            print(f"{frame.name}: {found or 'no obstacles'}", flush=True)
+            write_picture(out / f"{frame.name}.jpg", decode_image(results["overlay"]))
     print(f"the overlays are in {out}")
 
 

@@ -61,7 +61,7 @@ class NodeHarness:
     def __init__(self, process: subprocess.Popen[bytes], topics: Sequence[str]) -> None:
         self.process = process
         self.may_have_stopped = False  # otherwise its end is an error
-        self.node = rclpy.create_node("rig")
+        self.node = rclpy.create_node("harness")
         self.received: dict[str, list[Any]] = defaultdict(list)
         self.camera: Any = None
         self._executor = SingleThreadedExecutor()

@@ -42,10 +42,10 @@ def write(path, storage, numbers=range(20), mode=None):
 def read(path, selection=Selection()):  # noqa: B008
     """The numbers of the frames, each checked, and what was lost."""
     with open_bag(path) as bag:
-        shots = list(read_frames(bag, choose_topics(bag.kinds, Topics()), selection))
-    numbers = [int(shot.rgb[0, 0, 0]) for shot in shots]
+        frames = list(read_frames(bag, choose_topics(bag.kinds, Topics()), selection))
+    numbers = [int(frame.rgb[0, 0, 0]) for frame in frames]
     assert all(
-        (shot.rgb == picture(number)).all() for shot, number in zip(shots, numbers, strict=True)
+        (frame.rgb == picture(number)).all() for frame, number in zip(frames, numbers, strict=True)
     )
     return numbers, bag.losses
 

@@ -74,7 +74,7 @@ def _interior(is_own: np.ndarray) -> np.ndarray:
         is_inner = is_own[:, step:-step, step:-step].copy()
         is_inner &= is_own[:, : -2 * step, step:-step] & is_own[:, 2 * step :, step:-step]
         is_inner &= is_own[:, step:-step, : -2 * step] & is_own[:, step:-step, 2 * step :]
-        weights[:, step:-step, step:-step] += np.float32(2) * is_inner
+        weights[:, step:-step, step:-step][is_inner] += 2
     return weights
 
 
