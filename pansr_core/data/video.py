@@ -109,7 +109,8 @@ class VideoWriter:
             self._open(*rgb.shape[:2])
         encoder = self._stream.codec_context
         size = (encoder.width, encoder.height)
-        frame = av.VideoFrame.from_ndarray(cv2.resize(rgb, size), format="rgb24")
+        resized: np.ndarray = cv2.resize(rgb, size)
+        frame = av.VideoFrame.from_ndarray(resized, format="rgb24")
         self._ticks = max(round(time_s * _TICKS_PER_S), self._ticks + 1)
         frame.pts = self._ticks
         frame.time_base = Fraction(1, _TICKS_PER_S)

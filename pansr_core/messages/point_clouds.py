@@ -65,7 +65,7 @@ def _column(message: Any, field: Any) -> np.ndarray:
 def _delays_s(times: np.ndarray, stamp_s: float) -> np.ndarray | None:
     """From seconds or nanoseconds, since the stamp or since the epoch; None if none of these."""
     is_absolute = times.dtype.itemsize == 8
-    values = times.astype(np.float64 if is_absolute else np.float32).ravel()
+    values: np.ndarray = times.astype(np.float64 if is_absolute else np.float32).ravel()
     earliest = float(values.min())
     latest = float(values.max())
     for unit_s in (1.0, 1e-9):

@@ -163,8 +163,9 @@ class FrameTree:
 
     def children(self, frame: str) -> list[str]:
         with self._lock:
-            links = (*self._static.items(), *self._tf.items())
-        return sorted({child for child, link in links if link.parent == frame})
+            fixed = {child for child, link in self._static.items() if link.parent == frame}
+            moving = {child for child, link in self._tf.items() if link.parent == frame}
+        return sorted(fixed | moving)
 
     def _names(self) -> set[str]:
         links: list[_Link] = [*self._static.values(), *self._tf.values()]

@@ -100,6 +100,7 @@ class GravityFilter(Timeline):
         self._force = force
         self._stated_up = stated_up
         self._rate = rate
+        turn: Vector
         if self._has_gyro:
             x, y, z = _towards(earlier_rate, rate, 0.5)
             turn = (-x * gap_s, -y * gap_s, -z * gap_s)
