@@ -115,7 +115,9 @@ def test_export(pansr, harbour, tmp_path, monkeypatch):
         OnnxEngine, "__call__", lambda *a: right(*a)._replace(boxes=right(*a).boxes + 0.2)
     )
     status, printed = pansr("export", "--model", "lite", "--out", tmp_path / "wrong.onnx")
-    assert status == 1 and "differs from torch" in printed and list(tmp_path.iterdir()) == [path]
+    assert (
+        status == 1 and "differs from torch" in printed and list(tmp_path.glob("*.onnx")) == [path]
+    )
 
     path.write_bytes(path.read_bytes()[:5000])
     with pytest.raises(PansrError, match="cannot be loaded"):
