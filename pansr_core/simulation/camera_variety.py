@@ -22,6 +22,19 @@ def reframed(rgb: np.ndarray, mask: np.ndarray, random: Generator) -> tuple[np.n
     return rgb, cv2.warpAffine(mask, matrix, size, None, cv2.INTER_NEAREST, cv2.BORDER_REFLECT)
 
 
+def murky(rgb: np.ndarray, water: np.ndarray, random: Generator) -> np.ndarray:
+    """The steeper the view, the less water mirrors, and the more its own flat colour shows."""
+    water_rows = np.flatnonzero(water.any(1))
+    if not len(water_rows) or random.random() > 0.25:
+        return rgb
+    nearness = np.interp(np.arange(len(rgb)), (water_rows[0], len(rgb)), (0, 1))
+    shares = random.uniform(0.45, 0.85) * nearness ** random.uniform(0.5, 1.2)
+    opacity = shares.astype(np.float32)[:, None] * water
+    silt = random.uniform(70, 150) * random.uniform((0.7, 0.95, 0.55), (1.05, 1.05, 1))
+    body = np.tile(silt.astype(np.uint8), (*water.shape, 1))
+    return cv2.blendLinear(body, rgb, opacity, 1 - opacity)
+
+
 def in_other_light(rgb: np.ndarray, random: Generator) -> np.ndarray:
     """Another exposure, tone curve, white balance and sharpness."""
     if random.random() < 0.25:

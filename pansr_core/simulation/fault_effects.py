@@ -50,6 +50,13 @@ def mottled(rgb: np.ndarray, random: Generator) -> np.ndarray:
     return _enlarged(_cover_colour(rgb, random) + pattern, rgb)
 
 
+def grainy(rgb: np.ndarray, random: Generator) -> np.ndarray:
+    """A cover or a smear with a grain of its own, which gives it as much detail as ripples do."""
+    smooth = (flat, flat, shaded, defocused)[random.integers(4)]
+    grain = random.choice([1, 1, 1, 2, 3])
+    return add_noise(smooth(rgb, random), random, log_uniform(random, 2.5, 22), grain)
+
+
 def defocused(rgb: np.ndarray, random: Generator) -> np.ndarray:
     return _blurred(rgb, random, log_uniform(random, 0.005, 0.045))
 
@@ -119,6 +126,15 @@ def streaked(rgb: np.ndarray, random: Generator) -> np.ndarray:
     """One row repeated downwards, as H.264 decoders conceal a loss."""
     row = rgb[random.integers(len(rgb) // 3, len(rgb))]
     return np.repeat(row[None], len(rgb), axis=0)
+
+
+def striped(rgb: np.ndarray, random: Generator) -> np.ndarray:
+    """Lines are missing at even steps, as when a field of an interlaced picture is lost."""
+    thickness = random.choice([1, 1, 2, 4, 8])
+    is_missing = np.arange(len(rgb)) // thickness % random.integers(2, 5) == 0
+    lines = unfilled(rgb, random)
+    lines[~is_missing] = rgb[~is_missing]
+    return lines
 
 
 def shifted(rgb: np.ndarray, random: Generator) -> np.ndarray:

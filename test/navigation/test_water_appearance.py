@@ -8,6 +8,9 @@ from voyages import beam, exact_segmentation
 from pansr_core.navigation.checks.appearance import AppearanceWatch
 from pansr_core.navigation.checks.changes import ChangeWatch
 from pansr_core.navigation.checks.evidence import GRID, gather_evidence, reduced
+from pansr_core.navigation.checks.grain import grainy_cells
+from pansr_core.navigation.checks.seams import has_seam
+from pansr_core.navigation.checks.wraps import is_wrapped
 from pansr_core.navigation.faults import BlindError
 from pansr_core.navigation.scanner import Scanner
 from pansr_core.navigation.scans.ground_grid import ground_grid
@@ -85,6 +88,56 @@ def test_a_cover_ends_only_the_beams_that_cross_it(rgb, open_water):
     assert (classes[68:93, 72:98] == VOID_CLASS).all() and (classes[70:, :50] == WATER.id).all()
     assert (ground_grid(*arguments)[0][70:] == WATER.id).all()
     assert not CAMERA.scan(Scanner(), covered(rgb), open_water, 0, is_checked=False).doubts
+
+
+@pytest.mark.parametrize("deviation", [4, 8, 16])
+@pytest.mark.parametrize("region", [np.s_[205:280, 216:296], np.s_[:, :300]])
+def test_grain_does_not_make_a_cover_of_the_waters_colour_pass(rgb, open_water, region, deviation):
+    picture = rgb.copy()
+    picture[region] = np.median(rgb[230:260], axis=(0, 1))
+    picture[region] = add_noise(picture[region], np.random.default_rng(0), deviation)
+    assert grainy_cells(gather_evidence(reduced(picture)))[20, 24]
+    assert beam(CAMERA.scan(Scanner(), picture, open_water, 0).scan, 0) < BUOY_M
+
+
+def test_a_sensors_own_grain_is_no_cover(rgb):
+    calm = cv2.blur(rgb, (15, 15))
+    calm[:100] = 255  # a clipped sky shows none
+    noisy = add_noise(calm, np.random.default_rng(0), 5)
+    noisy[:100] = 255
+    assert not grainy_cells(gather_evidence(reduced(noisy))).any()
+
+
+def wrapped(rgb, rows, shift_px):
+    picture = rgb.copy()
+    picture[rows] = np.roll(rgb[rows], shift_px, axis=1)
+    return picture
+
+
+def test_wrapped_rows_are_found_without_a_seam(rgb, open_water):
+    assert is_wrapped(wrapped(rgb, np.s_[150:], 40))
+    assert is_wrapped(as_jpeg(wrapped(rgb, np.s_[280:360], 200), 90))
+    assert is_wrapped(np.stack([np.roll(row, 2 * y, axis=0) for y, row in enumerate(rgb)]))
+    whole = wrapped(rgb, np.s_[:], 170)
+    assert not has_seam(whole, open_water.panoptic, WATER.id)
+    assert "torn" in str(CAMERA.scan(Scanner(), whole, open_water, 0).fault)
+
+
+def test_edges_that_are_only_alike_are_not_wrapped(rgb):
+    framed = cv2.copyMakeBorder(rgb, 0, 0, 20, 20, cv2.BORDER_CONSTANT)
+    level_bands = np.repeat(rgb[:, :1], 512, axis=1)
+    for picture in (rgb, framed, level_bands, rgb[:3, :2], wrapped(rgb, np.s_[:], 20)):
+        assert not is_wrapped(picture)
+
+
+@pytest.mark.parametrize("size", [(640, 360), (1920, 1080)])
+def test_a_seam_is_found_at_any_size_and_row(size):
+    clean, labels = harbour_frame(0.3, *size)
+    panoptic = exact_segmentation(labels).panoptic
+    assert not has_seam(clean, panoptic, WATER.id)
+    for row in (size[1] * 3 // 4, size[1] * 3 // 4 + 1):
+        torn = np.vstack([clean[:row], clean[row:, ::-1]])
+        assert has_seam(torn, panoptic, WATER.id)
 
 
 def test_unknown_cells_worked_by_hand(rgb, open_water):

@@ -10,7 +10,9 @@ from pansr_core.navigation.checks.causes import DESCRIPTIONS, Cause
 from pansr_core.navigation.checks.cell_masks import grown, opened
 from pansr_core.navigation.checks.changes import ChangeWatch
 from pansr_core.navigation.checks.evidence import GRID, gather_evidence, reduced
-from pansr_core.navigation.checks.seams import TEAR_STRENGTH, seam_strength
+from pansr_core.navigation.checks.grain import grainy_cells
+from pansr_core.navigation.checks.seams import has_seam
+from pansr_core.navigation.checks.wraps import is_wrapped
 from pansr_core.navigation.faults import BlindError
 
 # Probabilities of a fault. A region needs one cell that is sure, and takes in all that are likely.
@@ -54,7 +56,9 @@ class AppearanceWatch:
         )
         has_water = water_shares > 0
 
-        evidence = gather_evidence(reduced(rgb, turns))
+        small = reduced(rgb, turns)
+        is_torn = has_seam(rgb, panoptic, water) or is_wrapped(rgb)  # while rgb is in the cache
+        evidence = gather_evidence(small)
         changes = self._changes.update(evidence, water_shares < 1, self._was_unknown, time_s)
         probabilities = cause_probabilities(evidence.measures)
         is_faulty = _faulty_cells(1 - probabilities[Cause.NONE], has_water, changes.is_suspect)
@@ -63,6 +67,7 @@ class AppearanceWatch:
         is_black = (evidence.brightness < _BLACK) & (evidence.detail < _LEAST_DETAIL_IN_BLACK)
         regions = {
             Cause.DARK: opened(is_black, 3, 3) & has_water,
+            Cause.COVERED: grainy_cells(evidence) & has_water & ~is_faulty,
             Cause.FADED: changes.is_lost & has_water & ~is_faulty,
             Cause.STUCK: changes.is_stuck & has_water & ~is_faulty,
         }
@@ -74,7 +79,7 @@ class AppearanceWatch:
         allowed = _MOST_UNKNOWN_SHARE * water_shares.sum()
         if unknown > max(allowed, _LEAST_BLINDING_SHARE * water_shares.size):
             raise BlindError(f"the water {DESCRIPTIONS[causes[0]]}")
-        if seam_strength(rgb, panoptic, water) > TEAR_STRENGTH:
+        if is_torn:
             raise BlindError("the picture is torn: its rows do not fit together")
 
         doubts = [f"part of the water {DESCRIPTIONS[c]}" for c in causes if regions[c].any()]

@@ -62,7 +62,7 @@ def _doubled(features: Tensor) -> Tensor:
 def _fitted_network() -> AppearanceNetwork:
     network = AppearanceNetwork()
     network.load_state_dict(load_file(WEIGHTS))
-    return network.eval()
+    return network.to(memory_format=torch.channels_last).eval()  # type: ignore[call-overload]
 
 
 def cause_probabilities(measures: np.ndarray) -> np.ndarray:

@@ -14,10 +14,21 @@ _BORDER_CELLS = 5  # how long a straight border is
 _FLOOR = 0.15  # grey levels: less detail than this is rounding
 
 
+class Differences(NamedTuple):
+    """Absolute differences between neighbouring pixels, float32."""
+
+    step_x: np.ndarray
+    step_y: np.ndarray
+    bend_x: np.ndarray
+    bend_y: np.ndarray
+    twist: np.ndarray
+
+
 class Evidence(NamedTuple):
     measures: np.ndarray  # [MEASURES, *GRID] float32, each of about unit size
     brightness: np.ndarray  # [*GRID] in grey levels
     detail: np.ndarray  # [*GRID]: the mean size of second differences, in grey levels
+    textures: list[Differences]  # each cell's means [*GRID], from the finest scale to the coarsest
 
 
 def reduced(rgb: np.ndarray, turns: int = 0) -> np.ndarray:
@@ -40,34 +51,25 @@ def gather_evidence(small: np.ndarray) -> Evidence:
     for _ in range(_SCALES - 1):
         coarser = _halved(coarser)
         scales.append(_differences(coarser))
-    textures = [cell_means(difference) for scale in scales for difference in scale]
+    textures = [Differences(*map(cell_means, scale)) for scale in scales]
+    sizes = [size for texture in textures for size in texture]
     sharpest = [_cell_maxima(scales[0].bend_x), _cell_maxima(scales[0].bend_y)]
 
     brightness = cell_means(coarser)
     measures = [
-        *(_compressed(size) for size in (*textures, *sharpest, *_straight_borders(scales[0]))),
+        *(_compressed(size) for size in (*sizes, *sharpest, *_straight_borders(scales[0]))),
         *_exposure(grey, brightness),
         *_colour(small),
     ]
-    detail = cell_means(scales[1].bend_x + scales[1].bend_y) / 2
-    return Evidence(np.stack(measures, dtype=np.float32), brightness, detail)
+    detail = (textures[1].bend_x + textures[1].bend_y) / 2
+    return Evidence(np.stack(measures, dtype=np.float32), brightness, detail, textures)
 
 
-class _Differences(NamedTuple):
-    """Absolute differences between neighbouring pixels, float32."""
-
-    step_x: np.ndarray
-    step_y: np.ndarray
-    bend_x: np.ndarray
-    bend_y: np.ndarray
-    twist: np.ndarray
-
-
-def _differences(grey: np.ndarray) -> _Differences:
+def _differences(grey: np.ndarray) -> Differences:
     padded = cv2.copyMakeBorder(grey, 1, 1, 1, 1, cv2.BORDER_REPLICATE).astype(np.float32)
     across = cv2.subtract(padded[:, 1:], padded[:, :-1])
     down = cv2.subtract(padded[1:, 1:-1], padded[:-1, 1:-1])
-    return _Differences(
+    return Differences(
         step_x=np.abs(across[1:-1, 1:]),
         step_y=np.abs(down[1:]),
         bend_x=cv2.absdiff(across[1:-1, 1:], across[1:-1, :-1]),
@@ -76,7 +78,7 @@ def _differences(grey: np.ndarray) -> _Differences:
     )
 
 
-def _straight_borders(finest: _Differences) -> list[np.ndarray]:
+def _straight_borders(finest: Differences) -> list[np.ndarray]:
     """The strongest level line through each cell, and the strongest upright one."""
     rows, columns = GRID
     mean = np.full(_CELL_PX, 1 / _CELL_PX, np.float32)
