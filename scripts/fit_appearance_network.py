@@ -154,9 +154,9 @@ def fit(
         if step % 500 == 0:
             print(f"step {step}: loss {np.mean(losses[-500:]):.4f}", flush=True)
     if start:
-        weights = network.state_dict()
+        fitted = network.state_dict()
         for name, first in load_file(start).items():
-            weights[name].lerp_(first.float(), _KEPT_SHARE)
+            fitted[name].lerp_(first.float(), _KEPT_SHARE)
     return network
 
 
