@@ -63,6 +63,14 @@ def clearance_m(scene, place, time_s):
     return min(gaps) - OWN_RADIUS_M
 
 
+def is_crossing(obstacle, heading):
+    """A near boat that is on the course line or makes for it. It is given way to."""
+    aside_m = (complex(obstacle.position.x, obstacle.position.y) * np.exp(1j * heading)).imag
+    is_under_way = abs(obstacle.velocity.y) > 0.35 and obstacle.width_m > 2
+    has_passed = abs(aside_m) > 5 and aside_m * obstacle.velocity.y > 0
+    return is_under_way and obstacle.range_m < 14 and not has_passed
+
+
 def command(scan, obstacles, heading):
     """Speed and turn rate: along the corridor that is free and nearest to the course."""
     ranges = np.array(scan.ranges)
@@ -76,12 +84,7 @@ def command(scan, obstacles, heading):
         return np.where(is_in_the_way, places.real, np.inf).min(1, initial=min(14, scan.range_max))
 
     turn = turns[np.argmax(free_m(2.5) - 4 * np.abs(heading + turns))]
-    is_crossed = any(
-        np.hypot(o.velocity.x, o.velocity.y) > 0.45
-        and o.closest_distance_m < 5
-        and 0 < o.closest_time_s < 6
-        for o in obstacles
-    )
+    is_crossed = any(is_crossing(obstacle, heading) for obstacle in obstacles)
     if free_m(1.5)[len(turns) // 2] < 5:
         # It turns on the spot, away from what is nearest.
         away = (

@@ -85,6 +85,16 @@ def test_a_moving_boat_leaves_no_wall(start, velocity):
     assert 0 < np.abs(trip.map.marks["place_m"] - here).max() < 8  # it has come 18 m
 
 
+def test_a_boat_that_leaves_the_view_is_followed_on_its_course():
+    scene = Scene((Body(BOAT, boat(4), (16, 2), np.pi / 2, (0, 3)),))
+    trip = Trip()
+    for step in range(36):
+        scan = trip.scan(scene, step / 5)
+    here = complex(*scene.bodies[0].position_at(7))
+    assert not trip.seen.obstacles and np.degrees(np.angle(here)) > 50
+    assert 0.6 * abs(here) < beam(scan, np.degrees(np.angle(here))) < abs(here)
+
+
 @pytest.mark.parametrize(
     ("sources", "kept_s", "gone_s"), [(("imu", "odom"), 29, 31), (("imu",), 2.5, 3.5)]
 )

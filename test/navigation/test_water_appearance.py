@@ -140,6 +140,15 @@ def test_a_seam_is_found_at_any_size_and_row(size):
         assert has_seam(torn, panoptic, WATER.id)
 
 
+def test_a_masked_rail_is_no_seam(rgb, open_water):
+    railed = rgb.copy()
+    railed[300:312] = 230
+    is_visible = np.ones(rgb.shape[:2], bool)
+    is_visible[299:313] = False
+    assert has_seam(railed, open_water.panoptic, WATER.id)
+    assert not has_seam(railed, open_water.panoptic, WATER.id, is_visible)
+
+
 def test_unknown_cells_worked_by_hand(rgb, open_water):
     scan = CAMERA.scan(Scanner(), rgb, open_water, 0).scan
     scan.ranges[362] = 3  # an obstacle before the unknown water, at 1°

@@ -57,7 +57,8 @@ class AppearanceWatch:
         has_water = water_shares > 0
 
         small = reduced(rgb, turns)
-        is_torn = has_seam(rgb, panoptic, water) or is_wrapped(rgb)  # while rgb is in the cache
+        # Here, while rgb is in the cache.
+        is_torn = has_seam(rgb, panoptic, water, is_visible) or is_wrapped(rgb)
         evidence = gather_evidence(small)
         changes = self._changes.update(evidence, water_shares < 1, self._was_unknown, time_s)
         probabilities = cause_probabilities(evidence.measures)

@@ -16,8 +16,10 @@ _CODEC_BLOCKS_PX = (8, 16)
 _CLEARANCE = 0.02  # of the picture's height: from its frame, and from a labelled waterline
 
 
-def has_seam(rgb: np.ndarray, panoptic: np.ndarray, water: int) -> bool:
-    """Of an [H, W, 3] uint8 picture and its [H, W] labels."""
+def has_seam(
+    rgb: np.ndarray, panoptic: np.ndarray, water: int, is_visible: np.ndarray | None = None
+) -> bool:
+    """Of an [H, W, 3] uint8 picture and its [H, W] labels. Only `is_visible` pixels count."""
     row_step = max(1, len(rgb) // _LEAST_ROWS)
     rgb = rgb[::row_step]
     panoptic = panoptic[::row_step]
@@ -30,6 +32,11 @@ def has_seam(rgb: np.ndarray, panoptic: np.ndarray, water: int) -> bool:
     steps = cv2.blur(cv2.subtract(grey[1:], grey[:-1], dtype=cv2.CV_32F), (3, 1))
     sizes = np.abs(steps)
     is_break = sizes > cv2.filter2D(sizes, -1, _BREAKING_STEP, delta=_ROUNDING)
+    if is_visible is not None:  # a rail of the own boat breaks the picture too
+        visible = cv2.resize(
+            is_visible[::row_step].view(np.uint8), size, interpolation=cv2.INTER_NEAREST
+        )
+        is_break &= (visible[1:] & visible[:-1]).view(bool)
     breaks = _row_shares(is_break)
 
     # Strong compression breaks the picture at every block's edge.

@@ -16,6 +16,8 @@ from pansr_core.navigation.scans.placement import Placement, motion_between, wit
 
 _MOST_MARKS = 10_000
 _PASSING_MEMORY_S = 1.0
+_COASTING_MEMORY_S = 10.0
+_COASTING_ERROR = 0.1  # of the distance
 _LONGEST_BRIDGE_S = 1.5  # between two scans whose poses cannot be compared
 _VIEW_INTERVAL_S = 0.5
 _UNSEEN_S = 0.15
@@ -69,7 +71,8 @@ class LocalMap:
     def aged(self, time_s: float, settings: MapSettings) -> "LocalMap":
         """Without what is too old by then."""
         seen_s = self.marks["seen_s"]
-        memories_s = np.where(self.marks["is_passing"], _PASSING_MEMORY_S, np.inf)
+        memories_s = np.where(self.marks["velocity_mps"] != 0, _COASTING_MEMORY_S, np.inf)
+        memories_s[self.marks["is_passing"]] = _PASSING_MEMORY_S
         is_kept = time_s - seen_s <= np.minimum(memories_s, settings.map_memory_s)
         # Without odometry the boat's travel is not known, and places soon go wrong.
         if not self.ego.frame:
@@ -95,7 +98,9 @@ class LocalMap:
         is_unseen = (self.time_s - marks["seen_s"] > _UNSEEN_S) & (marks["misses"] == 0)
         unseen = marks[is_unseen & (np.abs(marks["place_m"]) < _BODY_RANGE_M)]
         bodies_m = (unseen["place_m"] + _BODY_DEPTHS_M[:, None] * unseen["direction"]).ravel()
-        radii_m = np.concatenate([marks["radius_m"], np.full(len(bodies_m), _BODY_RADIUS_M)])
+        coasted_m = np.abs(marks["velocity_mps"]) * np.maximum(self.time_s - marks["seen_s"], 0)
+        own_radii_m = marks["radius_m"] + _COASTING_ERROR * coasted_m
+        radii_m = np.concatenate([own_radii_m, np.full(len(bodies_m), _BODY_RADIUS_M)])
         return np.concatenate([marks["place_m"], bodies_m]), radii_m
 
     def _moved_to(self, ego: EgoState, time_s: float, settings: MapSettings) -> "LocalMap":
@@ -113,6 +118,7 @@ class LocalMap:
             placement = (motion or Placement()).then(travel)
             views = tuple(v._replace(placement=placement.then(v.placement)) for v in self.views)
             marks = _placed(self.marks, placement)
+            marks["place_m"] += marks["velocity_mps"] * elapsed_s
             moved = replace(self, ego=ego, time_s=time_s, marks=marks, views=views)
         if not ego.frame:
             return moved
@@ -126,6 +132,7 @@ def _placed(marks: np.ndarray, placement: Placement) -> np.ndarray:
     placed = marks.copy()
     placed["place_m"] = placement.to_parent(marks["place_m"])
     placed["direction"] *= placement.turn
+    placed["velocity_mps"] *= placement.turn
     return placed
 
 

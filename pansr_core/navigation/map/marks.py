@@ -8,12 +8,14 @@ from pansr_core.navigation.geometry.camera_pose import wrapped
 from pansr_core.navigation.navigator import Navigation
 from pansr_core.navigation.scans.free_water import BEAMS, Scan, beam_of
 from pansr_core.navigation.scans.placement import HALF_BEAM_RAD
+from pansr_core.navigation.tracking.tracker import Tracks
 
 MARK = np.dtype(
     [
         ("place_m", complex),
         ("radius_m", float),
         ("direction", complex),  # of its beam, in which the obstacle goes on
+        ("velocity_mps", complex),  # over the ground, at which the mark itself moves on
         ("seen_s", float),
         ("misses", int),  # scans that have since shown water there
         ("track_id", int),  # 0 for a shore
@@ -30,8 +32,10 @@ _SAME_FARTHER = 0.03
 _SAME_M = 0.1
 _TOO_CLOSE_M = 0.03  # above range_min: the picture's near edge cuts the obstacle off
 _CUT_SHARES = (0.5, 0.9)  # of the blind zone, where an obstacle of unknown range is marked
-_LEAST_SPEED_MPS = 0.7
-_LEAST_SPEED_DEVIATIONS = 3
+_LEAST_SPEED_MPS = 0.5
+# Of a speed: removing a boat's old marks needs more evidence than adding ones that move.
+_SURE_DEVIATIONS = 3
+_LIKELY_DEVIATIONS = 1.3
 
 
 class Observation(NamedTuple):
@@ -42,7 +46,8 @@ class Observation(NamedTuple):
     is_obstacle: np.ndarray  # it ends at an obstacle whose range is known
     is_cut: np.ndarray  # it ends at one that may be anywhere in the blind zone
     track_ids: np.ndarray
-    moving_track_ids: np.ndarray  # [M]
+    velocities_mps: np.ndarray  # complex, over the ground; 0 unless it is under way
+    moving_track_ids: np.ndarray  # [M], of those whose waterline is in view
 
     @classmethod
     def of(cls, navigation: Navigation, scan: Scan, near_edges_m: np.ndarray) -> "Observation":
@@ -51,8 +56,24 @@ class Observation(NamedTuple):
             is_ended &= ~navigation.is_doubt
         is_too_close = scan.ranges < scan.range_min + _TOO_CLOSE_M
         is_cut = is_ended & is_too_close & np.isfinite(near_edges_m)
-        track_ids = _track_of_each_beam(navigation, scan)
-        return cls(scan, near_edges_m, is_ended & ~is_cut, is_cut, track_ids, _moving(navigation))
+
+        # Beams without an obstacle take the entry that is appended.
+        owners = _obstacle_of_each_beam(navigation, scan)
+        tracks = navigation.tracks
+        is_moving = _is_moving(tracks, _SURE_DEVIATIONS)
+        is_coasting = _is_moving(tracks, _LIKELY_DEVIATIONS) & bool(navigation.ego.frame)
+        velocities_mps = np.where(
+            is_coasting, tracks.velocities_mps @ navigation.ego.rotation @ (1, 1j), 0
+        )
+        return cls(
+            scan,
+            near_edges_m,
+            is_ended & ~is_cut,
+            is_cut,
+            np.append(tracks.ids, 0)[owners],
+            np.append(velocities_mps, 0)[owners],
+            tracks.ids[is_moving & ~navigation.is_upper_bound],
+        )
 
 
 def updated_marks(marks: np.ndarray, observation: Observation, time_s: float) -> np.ndarray:
@@ -103,11 +124,16 @@ def _new_marks(observation: Observation, held_beams: np.ndarray, time_s: float) 
     stretches = np.cumsum(~observation.is_cut)
     cut = np.flatnonzero(observation.is_cut & ~np.isin(stretches, stretches[held_beams]))
     guesses = [marks_at(cut, share * observation.near_edges_m[cut]) for share in _CUT_SHARES]
-    return [marks_at(ended, scan.ranges[ended]), *guesses]
+    seen = marks_at(ended, scan.ranges[ended])
+    # A boat that leaves the view may stop or go on, so it is marked for both.
+    coasting = seen.copy()
+    coasting["velocity_mps"] = observation.velocities_mps[ended]
+    return [seen, coasting[coasting["velocity_mps"] != 0], *guesses]
 
 
-def _track_of_each_beam(navigation: Navigation, scan: Scan) -> np.ndarray:
-    track_ids = np.zeros(BEAMS, int)
+def _obstacle_of_each_beam(navigation: Navigation, scan: Scan) -> np.ndarray:
+    """[BEAMS]: its place among the obstacles, or -1."""
+    owners = np.full(BEAMS, -1)
     ranged = np.flatnonzero(np.isfinite(navigation.positions.ranges_m))
     ended = np.flatnonzero(np.isfinite(scan.ranges))
     if len(ranged) and len(ended):
@@ -117,14 +143,14 @@ def _track_of_each_beam(navigation: Navigation, scan: Scan) -> np.ndarray:
         shares = scan.ranges[ended] / ranges_m
         is_its = (asides_rad < half_spans_rad + 2 * HALF_BEAM_RAD) & (shares > 0.5) & (shares < 1.1)
         nearest = np.where(is_its, ranges_m, np.inf).argmin(0)
-        track_ids[ended] = np.where(is_its.any(0), navigation.tracks.ids[ranged[nearest]], 0)
-    return track_ids
+        owners[ended] = np.where(is_its.any(0), ranged[nearest], -1)
+    return owners
 
 
-def _moving(navigation: Navigation) -> np.ndarray:
-    """The ids of the tracks that are wholly in view and surely under way."""
-    tracks = navigation.tracks
-    speeds_mps = np.linalg.norm(tracks.velocities_mps, axis=1)
-    deviations_mps = np.sqrt(np.trace(tracks.velocity_covariances, axis1=1, axis2=2) / 2)
-    least_mps = np.maximum(_LEAST_SPEED_DEVIATIONS * deviations_mps, _LEAST_SPEED_MPS)
-    return tracks.ids[(speeds_mps > least_mps) & ~navigation.is_upper_bound]
+def _is_moving(tracks: Tracks, deviations: float) -> np.ndarray:
+    """Whether each speed is that many of its own standard deviations above zero."""
+    velocities_mps = tracks.velocities_mps
+    speeds_mps = np.linalg.norm(velocities_mps, axis=1)
+    courses = velocities_mps / np.maximum(speeds_mps, 1e-9)[:, None]
+    variances = np.einsum("ni,nij,nj->n", courses, tracks.velocity_covariances, courses)
+    return speeds_mps > np.maximum(deviations * np.sqrt(variances), _LEAST_SPEED_MPS)
