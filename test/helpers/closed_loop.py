@@ -17,6 +17,7 @@ from pansr_core.simulation.scene import Body, Scene, Weather
 from pansr_core.simulation.shapes import boat, buoy
 from pansr_core.structures.classes import BOAT, BUOY
 
+FIRST_SEED = 100  # the steering and the map were developed on lower ones
 SIZE = (384, 512)
 STEP_S = 0.4
 SPEED_MPS = 2.5
@@ -176,7 +177,7 @@ if __name__ == "__main__":
     count, model = [*sys.argv[1:], *["50", "lite"][len(sys.argv) - 1 :]]
     predictor = Predictor.load(model)
     runs = []
-    for seed in range(int(count)):
+    for seed in range(FIRST_SEED, FIRST_SEED + int(count)):
         runs.append(sail(predictor, seed))
         print(seed, runs[-1], flush=True)
     print(

@@ -1,4 +1,4 @@
-"""Two of the seeded runs; test/helpers/closed_loop.py does all fifty."""
+"""Two seeded runs; test/helpers/closed_loop.py does fifty."""
 
 import pytest
 from closed_loop import sail
