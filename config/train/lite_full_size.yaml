@@ -1,6 +1,6 @@
 # The bundled model's last stage: a short one on pictures of the size that it runs at.
 base: lite_waters
-steps: 600
+steps: 1200
 batch_size: 4
 data:
   crop: [384, 512]
@@ -10,5 +10,5 @@ data:
 losses:
   points: 3072
 optimiser:
-  learning_rate: 1.2e-4
+  learning_rate: 1.1e-4
   warmup_steps: 20

@@ -1,10 +1,13 @@
 # The bundled model's second stage: other waters. docs/lite.md has the commands that reproduce it.
 base: lite
 start_from: lite
-steps: 4500
+training_data: >-
+  MaSTr1325 frames with LaRS object boxes; USVInland and Tampere-WaterSeg frames with
+  model-labelled sky and shore; model-labelled photographs of many waters, credited in
+  docs/lite-credits.md; simulated scenes. For research and evaluation only.
+steps: 3200
 batch_size: 8
 save_every: 100
-validate_every: 100000
 
 data:
   crop: [256, 320]
