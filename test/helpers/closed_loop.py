@@ -1,6 +1,6 @@
 """A boat that steers by the pipeline alone, through buoys and crossing boats, with faults.
 
-python test/helpers/closed_loop.py [RUNS [MODEL]]
+python test/helpers/closed_loop.py [RUNS [MODEL [FIRST_SEED]]]
 """
 
 import sys
@@ -17,12 +17,13 @@ from pansr_core.simulation.scene import Body, Scene, Weather
 from pansr_core.simulation.shapes import boat, buoy
 from pansr_core.structures.classes import BOAT, BUOY
 
-FIRST_SEED = 100  # the steering and the map were developed on lower ones
+FIRST_SEED = 200  # the steering and the map were developed on lower ones
 SIZE = (384, 512)
 STEP_S = 0.4
 SPEED_MPS = 2.5
+GIVING_WAY_S = 4  # after a crossing boat was last seen, as it may be just out of view
 GOAL_M = 42
-LONGEST_S = 30
+LONGEST_S = 36
 OWN_RADIUS_M = 0.8
 BUOY_RADIUS_M = 0.45
 BOAT_HALF_LENGTH_M = 2.5
@@ -65,14 +66,14 @@ def clearance_m(scene, place, time_s):
 
 
 def is_crossing(obstacle, heading):
-    """A near boat that is on the course line or makes for it. It is given way to."""
+    """Near, and under way on a collision course or towards the course line. It is given way to."""
     aside_m = (complex(obstacle.position.x, obstacle.position.y) * np.exp(1j * heading)).imag
-    is_under_way = abs(obstacle.velocity.y) > 0.35 and obstacle.width_m > 2
+    is_under_way = abs(obstacle.velocity.y) > (0.35 if obstacle.width_m > 2 else 0.7)
     has_passed = abs(aside_m) > 5 and aside_m * obstacle.velocity.y > 0
     return is_under_way and obstacle.range_m < 14 and not has_passed
 
 
-def command(scan, obstacles, heading):
+def command(scan, gives_way, heading):
     """Speed and turn rate: along the corridor that is free and nearest to the course."""
     ranges = np.array(scan.ranges)
     bearings = scan.angle_min + scan.angle_increment * np.arange(len(ranges))
@@ -85,7 +86,6 @@ def command(scan, obstacles, heading):
         return np.where(is_in_the_way, places.real, np.inf).min(1, initial=min(14, scan.range_max))
 
     turn = turns[np.argmax(free_m(2.5) - 4 * np.abs(heading + turns))]
-    is_crossed = any(is_crossing(obstacle, heading) for obstacle in obstacles)
     if free_m(1.5)[len(turns) // 2] < 5:
         # It turns on the spot, away from what is nearest.
         away = (
@@ -94,7 +94,7 @@ def command(scan, obstacles, heading):
             else 0
         )
         return 0, 0.2 * away
-    return 0 if is_crossed else SPEED_MPS, np.clip(turn / STEP_S, -0.35, 0.35)
+    return 0 if gives_way else SPEED_MPS, np.clip(turn / STEP_S, -0.35, 0.35)
 
 
 def sail(predictor, seed, steers=True):
@@ -109,6 +109,7 @@ def sail(predictor, seed, steers=True):
     speed_mps, wanted_mps, turn_rate, stopped_s = SPEED_MPS, SPEED_MPS, 0, 0
     clearances = {True: np.inf, False: np.inf}
     rgb = None
+    gives_way_until_s = 0
     while state.time_s < LONGEST_S and state.position_m[0] < GOAL_M:
         before_s = state.time_s
         for _ in range(8):
@@ -146,7 +147,10 @@ def sail(predictor, seed, steers=True):
         wanted_mps, turn_rate = 0, 0
         if scans and feeder.pipeline.health()[""].is_healthy:
             obstacles = feeder.messages("obstacles", before_s + 1e-3)[-1].obstacles
-            wanted_mps, turn_rate = command(scans[-1], obstacles, state.heading_rad)
+            if any(is_crossing(obstacle, state.heading_rad) for obstacle in obstacles):
+                gives_way_until_s = state.time_s + GIVING_WAY_S
+            gives_way = state.time_s < gives_way_until_s
+            wanted_mps, turn_rate = command(scans[-1], gives_way, state.heading_rad)
         feeder.outputs.clear()
     return Run(faults, clearances[True], clearances[False], state.position_m[0], stopped_s)
 
@@ -173,11 +177,10 @@ def report(feeder, state, faults, has_jumped, error_rad):
     feeder.sense(state, SIZE, sorted(names))
 
 
-if __name__ == "__main__":
-    count, model = [*sys.argv[1:], *["50", "lite"][len(sys.argv) - 1 :]]
+def main(count=50, model="lite", first_seed=FIRST_SEED):
     predictor = Predictor.load(model)
     runs = []
-    for seed in range(FIRST_SEED, FIRST_SEED + int(count)):
+    for seed in range(int(first_seed), int(first_seed) + int(count)):
         runs.append(sail(predictor, seed))
         print(seed, runs[-1], flush=True)
     print(
@@ -186,3 +189,7 @@ if __name__ == "__main__":
         f"least clearance {min(run.clearance_m for run in runs):.2f} m; "
         f"{sum(run.travelled_m >= GOAL_M for run in runs)} of {len(runs)} reached the goal"
     )
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

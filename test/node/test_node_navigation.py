@@ -216,7 +216,7 @@ def turn_for(scan, heading):
     """Towards the corridor, 6 m wide and 14 m long, that is free and nearest to the course."""
     bearings, ranges = beams(scan)
     turns = np.radians(np.arange(-24, 25, 2))[:, None]
-    near = ranges < 14
+    near = (ranges < 14) & (np.abs(bearings) < np.pi / 2)  # what has been passed is remembered too
     is_blocked = (np.abs(ranges[near] * np.sin(bearings[near] - turns)) < 3).any(1)
     return float(
         np.clip(turns[np.argmin(np.abs(heading + turns[:, 0]) + 10 * is_blocked), 0], -0.12, 0.12)

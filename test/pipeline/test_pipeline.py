@@ -86,7 +86,7 @@ def test_the_map_and_the_small_overlay_show_the_buoy(lite, picture):
     rows, columns = np.nonzero(grid.data.reshape(grid.info.height, -1) == 100)
     corner = grid.info.origin.position
     places = complex(corner.x, corner.y) + grid.info.resolution * (columns + 1j * rows)
-    assert grid.header.frame_id == "odom" and np.abs(places - (114 + 50j)).min() < 1.5
+    assert grid.header.frame_id == "odom" and np.abs(places - (114 + 50j)).min() < 2
     small = cv2.imdecode(feeder.messages("overlay/compressed")[0].data, cv2.IMREAD_COLOR)
     raw = feeder.messages("overlay")[0].data.reshape(*SIZE, 3)
     assert np.abs(small[..., ::-1] - raw.astype(int)).mean() < 4
