@@ -1,6 +1,7 @@
 import csv
 import json
 import os
+import re
 import signal
 from collections import Counter
 from pathlib import Path
@@ -99,7 +100,7 @@ def test_everything_is_written_repeatably(pansr, voyage, tmp_path):
     page = (first / "report.html").read_text()
     assert HOSTILE not in page and "=1+1&lt;script&gt;" in page
     assert page.count('alt="track ') == len({row["track_id"] for row in rows})
-    assert f"<b>{summary['nearest_range_m']:.1f} m</b> by camera" in page
+    assert re.search(f"<b>(≤ )?{summary['nearest_range_m']:.1f} m</b> by camera", page)
     assert not summary["blind_spells"]  # a rejected frame leaves the one before usable
 
     assert "--overwrite" in pansr("replay", voyage, "--out", first, *LITE)[1]
