@@ -6,7 +6,7 @@ from collections.abc import Callable
 
 import cv2
 import numpy as np
-from benchmark_navigation import crowded_harbour
+from benchmark_navigation import HEIGHT, WIDTH, with_buoys
 
 from pansr_core.bags.writer import header, make
 from pansr_core.messages.basics import point, quaternion, transform_message
@@ -17,6 +17,7 @@ from pansr_core.navigation.geometry.poses import IDENTITY, rotation_of
 from pansr_core.navigation.geometry.sensors import Sensors
 from pansr_core.navigation.georeference import Georeferencer
 from pansr_core.navigation.settings import NavigationSettings
+from pansr_core.simulation.scenarios import harbour_frame
 
 _SETTINGS = NavigationSettings(mount="parameters", camera_xyz_m=(0, 0, 2))
 _STEP_NS = 2_500_000  # 400 Hz
@@ -45,8 +46,8 @@ def time_checks(name: str, pitch_deg: float) -> None:
     unread = iter(messages)
     imu_ms = median_ms(lambda: read_imu(sensors, next(unread)), len(messages))
 
-    segmentation = crowded_harbour()
-    rgb = cv2.cvtColor(segmentation.semantic * 17, cv2.COLOR_GRAY2RGB)
+    rgb, labels = harbour_frame(0, WIDTH, HEIGHT)
+    segmentation = with_buoys(labels.category_ids(), 50)
     georeferencer = Georeferencer(sensors, False)
     reference = georeferencer.update(rgb, segmentation, 1, "camera")
     times_s = itertools.count(2, 0.1)

@@ -10,6 +10,8 @@ import time
 from collections import deque
 from statistics import median
 
+import torch
+
 from pansr_core.pipeline.frames import Arrival, Frame, Inference
 from pansr_core.pipeline.pipeline import Pipeline
 
@@ -33,6 +35,8 @@ class Stages:
         self._model_times_s: deque[float] = deque(maxlen=_WINDOW)
         self._slowest_s = 0.0
         self._busy_since_s: dict[str, float] = {}  # by stage
+        self._model_threads = torch.get_num_threads()
+        self._has_left_the_cores = threading.Event()
         self._threads = [
             threading.Thread(target=stage, name=f"pansr{stage.__name__}", daemon=True)
             for stage in (self._decode, self._infer, self._finish)
@@ -88,6 +92,8 @@ class Stages:
         return None
 
     def _infer(self) -> None:
+        self._has_left_the_cores.wait()
+        torch.set_num_threads(self._model_threads)  # which restores the default of new threads too
         while frame := self._next_frame():
             self._busy_since_s["infer"] = time.monotonic()
             inference = self._pipeline.infer(frame)
@@ -112,6 +118,10 @@ class Stages:
             return None if self._is_stopping else frame
 
     def _finish(self) -> None:
+        # A second team of torch's threads, for the picture checks, would slow the model's down.
+        torch.get_num_threads()  # sets this thread up, which would later undo the next line
+        torch.set_num_threads(1)
+        self._has_left_the_cores.set()
         while inference := self._next_inference():
             self._busy_since_s["finish"] = time.monotonic()
             self._pipeline.finish(inference)

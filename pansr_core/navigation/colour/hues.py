@@ -72,13 +72,13 @@ def measure_hues(samples: Samples, light: Light) -> Hues:
     sunlight += memberships[..., _RED] * (_SUNSET_SHARE * light.redness)
     saturations = np.maximum(saturations - skylight - sunlight, 0)
 
-    is_coloured = ramp(saturations, _GREY_SATURATION, _FULL_SATURATION)
-    weights = np.where(is_coloured, samples.weights, 0)
+    colourfulness = ramp(saturations, _GREY_SATURATION, _FULL_SATURATION)
+    weights = samples.weights * colourfulness
     # The most saturated pixels are the least mixed with anything else.
     votes = normalised(weights * saturations)
     return Hues(
         shares=(votes[:, None] @ memberships)[:, 0],
-        areas=(np.where(is_coloured, samples.areas, 0)[:, None] @ memberships)[:, 0],
+        areas=((samples.areas * colourfulness)[:, None] @ memberships)[:, 0],
         coloured=ramp(weights.sum(1), 0, _COLOURED_SHARE),
     )
 
