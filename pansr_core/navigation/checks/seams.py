@@ -36,7 +36,7 @@ def has_seam(
         visible = cv2.resize(
             is_visible[::row_step].view(np.uint8), size, interpolation=cv2.INTER_NEAREST
         )
-        is_break &= (visible[1:] & visible[:-1]).view(bool)
+        is_break &= np.logical_and(visible[1:], visible[:-1])
     breaks = _row_shares(is_break)
 
     # Strong compression breaks the picture at every block's edge.
