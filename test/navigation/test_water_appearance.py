@@ -130,6 +130,11 @@ def test_edges_that_are_only_alike_are_not_wrapped(rgb):
         assert not is_wrapped(picture)
 
 
+@pytest.mark.parametrize("seed", [2, 3, 9, 13, 17])
+def test_a_clear_sky_that_is_shaded_alike_at_both_edges_is_not_wrapped(seed):
+    assert not is_wrapped(render(Scene(weather=Weather(seed=seed)), Camera()).rgb)
+
+
 @pytest.mark.parametrize("size", [(640, 360), (1920, 1080)])
 def test_a_seam_is_found_at_any_size_and_row(size):
     clean, labels = harbour_frame(0.3, *size)

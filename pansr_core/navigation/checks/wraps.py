@@ -10,6 +10,7 @@ import numpy as np
 _WINDOW = 0.1  # of the picture's height
 _LEAST_WINDOW_ROWS = 36
 _LEAST_LIKENESS = 0.5  # of the two edges' detail, beyond what other columns share with them
+_INSET = 0.02  # of the width: two columns that mirror each other as the edges do
 _NOISE = 0.05  # the power of detail that is only rounding
 # The step from edge to edge, against that to the next column, and in grey levels.
 _JOINED = (1.5, 0.5)
@@ -24,7 +25,8 @@ def is_wrapped(rgb: np.ndarray) -> bool:
     if min(height, width) < 2 * _LEAST_WINDOW_ROWS:
         return False
     rows = max(_LEAST_WINDOW_ROWS, round(_WINDOW * height))
-    columns = rgb.take([1, 0, -1, -2, width // 3, 2 * width // 3], axis=1)
+    inset = round(_INSET * width)
+    columns = rgb.take([1, 0, -1, -2, width // 3, 2 * width // 3, inset, -1 - inset], axis=1)
     steps = cv2.cvtColor(cv2.absdiff(columns[:, :3], columns[:, 1:4]), cv2.COLOR_RGB2GRAY)
     left_step, edge_step, right_step = _window_means(steps, rows)
     usual_step = (left_step + right_step) / 2
@@ -38,15 +40,18 @@ def is_wrapped(rgb: np.ndarray) -> bool:
 
 
 def _edge_likeness(grey: np.ndarray, rows: int) -> np.ndarray:
-    """Level bands, such as a far shore or a swell, make all columns alike, and do not count."""
+    """Level bands, such as a far shore or a swell, make all columns alike, and do not count.
+
+    Nor does a clear sky, whose shading is the same on both sides.
+    """
     slopes = cv2.Sobel(grey, cv2.CV_32F, 0, 1, ksize=1)
     detail = slopes / (np.abs(slopes) + 2)  # so that one strong edge decides nothing
     powers = _window_means(detail**2, rows) + _NOISE
-    firsts = [1, 1, 2]
-    seconds = [2, 4, 5]
+    firsts = [1, 1, 2, 6]
+    seconds = [2, 4, 5, 7]
     products = _window_means(detail[:, firsts] * detail[:, seconds], rows)
-    edges, *others = products / np.sqrt(powers[firsts] * powers[seconds])
-    return edges - np.mean(others, axis=0).clip(0)
+    edges, *others, mirrored = products / np.sqrt(powers[firsts] * powers[seconds])
+    return edges - np.maximum(np.mean(others, axis=0), mirrored).clip(0)
 
 
 def _window_means(values: np.ndarray, rows: int) -> np.ndarray:
