@@ -12,6 +12,7 @@ from rclpy.logging import get_logger
 from rclpy.signals import SignalHandlerOptions
 
 from pansr_core.errors import PansrError
+from pansr_core.support.allocator import share_one_heap
 
 
 def _run_pansr() -> None:
@@ -47,6 +48,7 @@ def watchdog_main() -> None:
 def _run(name: str, run: Callable[[], None]) -> None:
     # An import may swallow an exception, and there is nothing to clean up yet.
     _on_signals(lambda *_: os._exit(0))
+    share_one_heap()
     rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
     status = 1
     try:

@@ -6,6 +6,7 @@ import platform
 # mallopt's
 _TRIM_THRESHOLD = -1
 _MMAP_THRESHOLD = -3
+_ARENA_MAX = -8
 _GLIBC = ctypes.CDLL(None) if platform.libc_ver()[0] == "glibc" else None
 
 
@@ -14,6 +15,12 @@ def reuse_freed_memory() -> None:
     if _GLIBC:
         _GLIBC.mallopt(_MMAP_THRESHOLD, 32 << 20)
         _GLIBC.mallopt(_TRIM_THRESHOLD, 256 << 20)
+
+
+def share_one_heap() -> None:
+    """Before any thread starts. A thread's own heap keeps its freed end after the thread is gone."""
+    if _GLIBC:
+        _GLIBC.mallopt(_ARENA_MAX, 1)
 
 
 def return_freed_memory() -> None:

@@ -32,7 +32,7 @@ def test_transitions_in_any_order_leave_memory_flat(harbour):
         )
         active = []
         idle = []
-        for number in range(6):
+        for number in range(8):
             # This camera is there before the node subscribes, with either reliability.
             reliability = [ReliabilityPolicy.RELIABLE, ReliabilityPolicy.BEST_EFFORT][number % 2]
             qos = QoSProfile(depth=1, reliability=reliability)
@@ -47,7 +47,8 @@ def test_transitions_in_any_order_leave_memory_flat(harbour):
             steps = ["deactivate", *["cleanup", "configure"] * (number % 2)]
             assert all(harness.change_state(step) for step in steps)
             idle.append(harness.memory_mb())
-        assert idle[-1] < 1.05 * idle[1] and idle[-1] < active[-1] - 10  # the model is freed
+        assert min(idle[-3:]) < 1.05 * max(idle[1:3])  # single readings differ by 20 MB
+        assert idle[-1] < active[-1] - 10  # the model is freed
         assert harness.change_state("activate")
         report, _ = status(harness, "model", lambda s: "auto chose lite" in s.message)
         assert report.level == DiagnosticStatus.WARN and harness.change_state("active_shutdown")
