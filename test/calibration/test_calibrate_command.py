@@ -17,7 +17,7 @@ from pansr_core.simulation.shapes import buoy
 from pansr_core.structures.classes import BUOY
 from pansr_core.support.pictures import read_picture
 
-RAILING = (((0, 0.76), (1, 0.8), (1, 0.84), (0, 0.8)), ((0, 0.98), (1, 0.95), (1, 1), (0, 1)))
+RAILING = (((0, 0.76), (1, 0.78), (1, 0.81), (0, 0.79)), ((0, 0.98), (1, 0.97), (1, 1), (0, 1)))
 
 
 @pytest.fixture

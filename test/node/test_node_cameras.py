@@ -8,12 +8,14 @@ from node_calls import set_parameter, status
 from sensor_msgs.msg import CameraInfo
 
 from pansr_core.simulation.render import render
-from pansr_core.simulation.scene import Body, Camera, Scene
+from pansr_core.simulation.scene import Body, Camera, Scene, Weather
 from pansr_core.simulation.shapes import buoy
 from pansr_core.structures.classes import BUOY
 from pansr_ros.harness.node_harness import node_command, running, running_node
 
-SCENE = Scene((Body(BUOY, buoy(1.2), (18, 0)), Body(BUOY, buoy(1.2), (0, 14))))
+BUOYS = (Body(BUOY, buoy(1.2), (18, 0)), Body(BUOY, buoy(1.2), (0, 14)))
+# On calmer water, a buoy's red reflection may be unknown, and end the beam early.
+SCENE = Scene(BUOYS, weather=Weather(waves=1))
 VIEWS = {
     "bow": Camera(512, 384, position_m=(3, 0, 2)),
     "port": Camera(640, 360, position_m=(-2, 1, 2), yaw_rad=np.pi / 2),
