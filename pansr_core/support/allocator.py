@@ -18,7 +18,7 @@ def reuse_freed_memory() -> None:
 
 
 def share_one_heap() -> None:
-    """Before any thread starts. A thread's own heap keeps its freed end after the thread is gone."""
+    """Before any thread starts. A thread's own heap keeps freed memory after the thread ends."""
     if _GLIBC:
         _GLIBC.mallopt(_ARENA_MAX, 1)
 
