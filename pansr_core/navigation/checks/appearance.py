@@ -14,6 +14,7 @@ from pansr_core.navigation.checks.grain import grainy_cells
 from pansr_core.navigation.checks.seams import has_seam
 from pansr_core.navigation.checks.wraps import is_wrapped
 from pansr_core.navigation.faults import BlindError
+from pansr_core.navigation.geometry.field_of_view import quarter_turns
 
 # Probabilities of a fault. A region needs one cell that is sure, and takes in all that are likely.
 _SURE = 0.9
@@ -49,7 +50,7 @@ class AppearanceWatch:
         time_s: float,
     ) -> UnknownWater:
         """Raises BlindError if too much is unknown. `down` is (x, y) in the picture."""
-        turns = -round(np.arctan2(down[0], down[1]) / (np.pi / 2)) % 4
+        turns = -quarter_turns(down) % 4
         is_water = (_sampled(panoptic, turns) == water) & _sampled(is_visible.view(np.uint8), turns)
         water_shares = cv2.resize(
             is_water.astype(np.float32), GRID[::-1], interpolation=cv2.INTER_AREA

@@ -5,10 +5,6 @@ import numpy as np
 from numpy.random import Generator
 
 
-def log_uniform(low: float, high: float, random: Generator) -> float:
-    return float(np.exp(random.uniform(np.log(low), np.log(high))))
-
-
 def smooth_noise(shape: tuple[int, ...], cells: tuple[int, int], random: Generator) -> np.ndarray:
     """[height, width] float32 of about unit spread, with `cells` (down, across) random values."""
     coarse = random.standard_normal(cells, np.float32)

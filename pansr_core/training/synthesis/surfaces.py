@@ -4,8 +4,9 @@ import cv2
 import numpy as np
 from numpy.random import Generator
 
+from pansr_core.simulation.chance import log_uniform
 from pansr_core.training.synthesis.buoys import random_paint
-from pansr_core.training.synthesis.painting import log_uniform, smooth_noise, to_bytes
+from pansr_core.training.synthesis.painting import smooth_noise, to_bytes
 
 
 def random_surface(
@@ -50,7 +51,7 @@ def _weathering(shape: tuple[int, ...], random: Generator) -> np.ndarray:
     height, width = shape
     shading = 1 + random.uniform(0.03, 0.15) * smooth_noise(shape, (2, 3), random)
     for cells in ((10, 12), (3, width // 6), (height // 2, width // 2)):
-        shading += log_uniform(0.01, 0.1, random) * smooth_noise(shape, cells, random)
+        shading += log_uniform(random, 0.01, 0.1) * smooth_noise(shape, cells, random)
     return shading
 
 
@@ -60,11 +61,11 @@ def _joints(above_water_px: np.ndarray, random: Generator) -> np.ndarray:
     columns = np.arange(shading.shape[1], dtype=np.float32)[None]
     darkness = random.uniform(0.45, 0.9)
     if random.random() < 0.35:
-        courses, within_px = np.divmod(above_water_px, log_uniform(8, 70, random))
+        courses, within_px = np.divmod(above_water_px, log_uniform(random, 8, 70))
         shading[within_px < random.uniform(1, 2.5)] = darkness
         columns = (columns + courses * random.uniform(0, 30)).astype(np.float32)
     if random.random() < 0.55:
-        spacing_px = log_uniform(8, 140, random)
+        spacing_px = log_uniform(random, 8, 140)
         joint_px = spacing_px / 2 if random.random() < 0.25 else random.uniform(1, 3)
         shading *= np.where(columns % spacing_px < joint_px, darkness, 1)
     return shading

@@ -4,11 +4,11 @@ import cv2
 import numpy as np
 from numpy.random import Generator
 
+from pansr_core.simulation.chance import log_uniform
 from pansr_core.training.synthesis.painting import (
     blend,
     far_edge_row,
     filled,
-    log_uniform,
     smooth_noise,
     to_bytes,
 )
@@ -58,7 +58,7 @@ def night(rgb: np.ndarray, is_water: np.ndarray, random: Generator) -> np.ndarra
     edge_row = far_edge_row(is_water)
     levels = np.linspace(0, 1, 256)[:, None] ** random.uniform(0.8, 1.6)
     warmth = random.uniform(-0.25, 0.3)
-    gains = 255 * log_uniform(0.18, 0.6, random) * np.array([1 + warmth, 1, 1 - warmth])
+    gains = 255 * log_uniform(random, 0.18, 0.6) * np.array([1 + warmth, 1, 1 - warmth])
     dark = cv2.LUT(rgb, to_bytes(levels * gains + random.uniform(0, 14))[None])
     if random.random() < 0.6:  # floodlit: what is bright by day, sky and water, is now the darkest
         is_sky_like = (rgb.min(2) > 150) | (rgb[..., 2] > rgb[..., 0].astype(int) + 30)
@@ -70,11 +70,11 @@ def night(rgb: np.ndarray, is_water: np.ndarray, random: Generator) -> np.ndarra
     streaks = np.zeros_like(rgb)
     for _ in range(random.integers(25)):
         column = int(random.integers(width))
-        row = int(edge_row - height * log_uniform(0.01, 0.3, random))
+        row = int(edge_row - height * log_uniform(random, 0.01, 0.3))
         if row < 0 or is_water[row, column]:
             continue
         colour = (random.choice(_LAMP_COLOURS, p=_LAMP_SHARES) * random.uniform(0.5, 1)).tolist()
-        radius = int(log_uniform(1, 5, random))
+        radius = int(log_uniform(random, 1, 5))
         cv2.circle(lamps, (column, row), radius, colour, -1)
         end_row = edge_row + int(height * random.uniform(0.05, 0.6))
         cv2.line(streaks, (column, row), (column, end_row), colour, 2 * radius)
